@@ -1,0 +1,69 @@
+"""The book's Sphinx extension."""
+
+import os
+from pathlib import Path
+from shutil import copyfile
+from typing import Any
+
+from docutils import nodes
+from sphinx.application import Sphinx
+from sphinx.util import logging
+from sphinx_proof.proof_type import PROOF_TYPES
+
+from _tools import ledger, statements
+
+logger = logging.getLogger(__name__)
+
+
+def tidy_cells(_: Sphinx, doctree: nodes.document) -> None:
+    """Fold each solution's cells into the dropdown before them, and refuse bare figures."""
+    for cell in list(doctree.findall(nodes.container)):
+        if cell.get("mime_type") == "image/png":
+            logger.warning("end a figure with nb.show(caption, alt=...)", location=cell)
+        if "tag_solution" in cell["classes"]:
+            before = cell.previous_sibling()
+            if isinstance(before, nodes.Element) and before.get("design_component") == "dropdown":
+                cell.parent.remove(cell)
+                before.append(cell)
+            else:
+                logger.warning("a solution cell must follow a dropdown", location=cell)
+
+
+def unquote_values(_: Sphinx, doctree: nodes.document) -> None:
+    """Show a string from ``{eval}`` without its quotes, as JupyterLab does."""
+    for value in doctree.findall(nodes.inline):
+        if "text_plain" in value["classes"]:
+            value[:] = [nodes.Text(value.astext().strip("'"))]
+
+
+def adjust_page(
+    app: Sphinx, page: str, _template: str, context: dict[str, Any], _doctree: object
+) -> None:
+    """Offer the page's notebook as its download, and drop Thebe, which names an outside host."""
+    notebook = Path(app.srcdir, f"{page}.ipynb")
+    if notebook.exists():
+        download = Path(app.outdir, "_sources", f"{page}.ipynb")
+        download.parent.mkdir(parents=True, exist_ok=True)
+        copyfile(notebook, download)
+        context["ipynb_source"] = f"{page}.ipynb"
+    scripts = context["script_files"]
+    scripts[:] = [s for s in scripts if "thebe" not in f"{s.filename}{s.attributes}".lower()]
+
+
+def setup(app: Sphinx) -> dict[str, bool]:
+    """Register the book's directives and hooks."""
+    # Chapters run as they are read, and jupyter-book has no option for reading in parallel.
+    app.parallel = int(os.environ.get("BOOK_JOBS", os.cpu_count() or 1))
+    app.set_html_assets_policy("always")  # a page's only mathematics may be in a cell's output
+    for kind in PROOF_TYPES:
+        app.add_directive_to_domain("prf", kind, statements.Statement, override=True)
+    app.add_directive_to_domain("prf", "proof", statements.Proof, override=True)
+    app.add_directive("exercise", statements.Exercise)
+    app.add_directive("ledger", ledger.Ledger)
+    app.add_post_transform(statements.NameReferences)
+    app.connect("doctree-read", ledger.note_checks, priority=900)
+    app.connect("doctree-read", tidy_cells)
+    app.connect("doctree-read", unquote_values)
+    app.connect("doctree-resolved", ledger.fill)
+    app.connect("html-page-context", adjust_page, priority=500)
+    return {"parallel_read_safe": True, "parallel_write_safe": True}

@@ -1,0 +1,89 @@
+"""The book's pages and results, read from their MyST sources."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import jupytext
+from nbformat import NotebookNode
+from sphinx_external_toc.parsing import parse_toc_yaml
+
+BOOK = Path(__file__).parents[1]
+ROOT = BOOK.parent
+
+PAPER_RESULTS = """
+    mg-lemma-3-1 mg-theorem-3-2 mg-proposition-a-1 mg-theorem-a-2
+    mg-lemma-4-1 mg-lemma-4-2 mg-lemma-4-3 mg-theorem-4-4
+    mg-lemma-5-1 mg-lemma-5-2 mg-lemma-5-3 mg-theorem-5-4 mg-lemma-c-1 mg-lemma-c-2
+    po-equation-2 po-conversion po-equation-3 po-linear-decay po-equation-5
+    po-corollary-1 po-theorem-2 po-theorem-3 po-momentum
+""".split()  # noqa: SIM905
+
+VERDICTS = {
+    "true": "True as stated",
+    "proof repaired": "True, proof repaired",
+    "statement repaired": "Statement repaired",
+    "new": "Beyond the papers",
+}
+
+#: The opening line and the options of a theorem, a proof, an exercise or the like.
+HEADING = re.compile(
+    r"^(?P<fence>:{3,}|`{3,})\{(?P<kind>prf:\w+|exercise)\} *(?P<title>.*)\n"
+    r"(?P<options>(?::\w+:.*\n)*)",
+    re.MULTILINE,
+)
+
+
+@dataclass(frozen=True)
+class Statement:
+    """A labelled theorem, definition, algorithm or the like."""
+
+    label: str
+    title: str
+    page: Path
+
+
+def short_name(title: str) -> str:
+    """Return what links call a statement: its title up to the colon."""
+    return title.partition(": ")[0]
+
+
+def in_ledger(label: str) -> bool:
+    """Say whether a label names a result that must have a check."""
+    return label in PAPER_RESULTS or label.startswith("beyond-")
+
+
+def options(heading: re.Match[str]) -> dict[str, str]:
+    """Return the options of a match of `HEADING`."""
+    return dict(re.findall(r"^:(\w+): *(.*?) *$", heading["options"], re.MULTILINE))
+
+
+def contents() -> list[Path]:
+    """List the sources that the table of contents names."""
+    return [ROOT / f"{name}.md" for name in parse_toc_yaml(ROOT / "_toc.yml")]
+
+
+def pages() -> list[Path]:
+    """List the sources that are written. The build reports any that are not."""
+    return [page for page in contents() if page.exists()]
+
+
+def chapters() -> list[Path]:
+    """List the pages that have code to run."""
+    return [page for page in pages() if "```{code-cell}" in page.read_text("utf-8")]
+
+
+def statements() -> dict[str, Statement]:
+    """Find every labelled statement of the book."""
+    return {
+        label: Statement(label, heading["title"].strip(), page)
+        for page in pages()
+        for heading in HEADING.finditer(page.read_text("utf-8"))
+        if (label := options(heading).get("label"))
+    }
+
+
+def read(page: Path) -> NotebookNode:
+    """Read a chapter as a notebook that has not been run."""
+    notebook: NotebookNode = jupytext.read(page, fmt="md:myst")
+    return notebook

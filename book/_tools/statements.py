@@ -1,0 +1,101 @@
+"""Theorems under the papers' own numbers, proofs and exercises."""
+
+from typing import Any, ClassVar
+
+from docutils import nodes
+from docutils.parsers.rst import directives
+from sphinx.addnodes import pending_xref
+from sphinx.transforms.post_transforms import SphinxPostTransform
+from sphinx.util.docutils import SphinxDirective
+from sphinx_proof.directive import ElementDirective
+
+from _tools.pages import VERDICTS, in_ledger, short_name
+
+
+class Statement(ElementDirective):
+    """A sphinx-proof statement that shows its title as written, and its verdict."""
+
+    required_arguments = 1
+    optional_arguments = 0
+    option_spec: ClassVar = {
+        **ElementDirective.option_spec,
+        "verdict": lambda text: directives.choice(text, list(VERDICTS)),
+        "note": directives.unchanged_required,
+    }
+
+    def run(self) -> list[nodes.Node]:
+        """Register the statement, and rebuild it as a plain admonition with no second number."""
+        verdict, note = self.options.get("verdict"), self.options.get("note", "")
+        if in_ledger(self.options.get("label", "")) and not verdict:
+            raise self.error(f"A result needs a :verdict:, one of {list(VERDICTS)}.")
+        (original,) = super().run()
+        title = nodes.title("", "", *self.state.inline_text(self.arguments[0], self.lineno)[0])
+        box = nodes.admonition("", title, *original[1].children, ids=original["ids"])
+        box["classes"] = ["statement", original["realtype"], *self.options.get("class", [])]
+        record = self.env.proof_list[original["label"]]
+        record["name"] = short_name(self.arguments[0])
+        if verdict:
+            words = self.state.inline_text(note, self.lineno)[0]
+            summary = nodes.paragraph("", "", badge(verdict), nodes.Text(" "), *words)
+            summary["classes"] = ["verdict-line"]
+            box += summary
+            record["verdict"] = _detached(summary)
+            record["title"] = _detached(nodes.inline("", "", *title.deepcopy().children))
+        return [box]
+
+
+class Proof(SphinxDirective):
+    """A proof, with an optional title."""
+
+    has_content = True
+    optional_arguments = 1
+    final_argument_whitespace = True
+    style = "book-proof"
+
+    def title(self) -> str:
+        """Return the heading."""
+        return self.arguments[0] if self.arguments else "Proof"
+
+    def run(self) -> list[nodes.Node]:
+        """Build the admonition."""
+        title = nodes.title("", "", *self.state.inline_text(self.title(), self.lineno)[0])
+        box = nodes.admonition("", title, classes=[self.style])
+        self.state.nested_parse(self.content, self.content_offset, box)
+        return [box]
+
+
+class Exercise(Proof):
+    """An exercise, numbered within its page."""
+
+    style = "book-exercise"
+
+    def title(self) -> str:
+        """Return the heading."""
+        return ": ".join([f"Exercise {self.env.new_serialno('exercise') + 1}", *self.arguments])
+
+
+class NameReferences(SphinxPostTransform):
+    """Give each ``{prf:ref}`` the paper's name for its target."""
+
+    default_priority = 5  # before references are resolved
+
+    def run(self, **_: Any) -> None:
+        """Rename the links that have no text of their own."""
+        known = getattr(self.env, "proof_list", {})
+        for link in self.document.findall(pending_xref):
+            target = known.get(link["reftarget"])
+            if target and link["refdomain"] == "prf" and not link["refexplicit"]:
+                link[0].children = [nodes.Text(target["name"])]
+
+
+def badge(verdict: str) -> nodes.inline:
+    """Return a verdict as a coloured label."""
+    return nodes.inline("", VERDICTS[verdict], classes=["verdict", nodes.make_id(verdict)])
+
+
+def _detached(node: nodes.Element) -> nodes.Element:
+    """Copy a node so that it can be stored without the document that it came from."""
+    copy = node.deepcopy()
+    for part in copy.findall():
+        part.document = None
+    return copy

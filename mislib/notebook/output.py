@@ -1,0 +1,119 @@
+"""What a cell shows: verdicts and tables, as HTML for readers and as plain text for nbval."""
+
+import html
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Literal
+
+import numpy as np
+from IPython.display import display
+from numpy.typing import NDArray
+
+Evidence = Literal["proved by SymPy", "worst-case search", "simulation", "computation"]
+
+
+class ClaimError(AssertionError):
+    """A claim is false, or could not be checked."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What a numerical check measured.
+
+    Attributes
+    ----------
+    ratio : float
+        The largest value of lhs / rhs where rhs is positive; NaN if it never is.
+    slack : float
+        The smallest value of rhs - lhs.
+    point : numpy.ndarray or None
+        The tightest point that a search found.
+    """
+
+    ratio: float
+    slack: float
+    point: NDArray[np.float64] | None = None
+
+    def _ipython_display_(self) -> None:
+        """Show nothing at the end of a cell: the check has already spoken."""
+
+
+def emit(rich: str, plain: str) -> None:
+    """Show HTML, with the plain form that the stored notebook keeps and nbval compares."""
+    display({"text/html": rich, "text/plain": plain}, raw=True)
+
+
+def markup(text: str) -> str:
+    """Escape text for HTML, marking what lies between dollars as mathematics."""
+    return re.sub(r"\$([^$]+)\$", r'<span class="math">\\(\1\\)</span>', html.escape(text))
+
+
+def announce(label: str, evidence: Evidence, detail: str = "", formula: str = "") -> None:
+    """Show that a claim holds.
+
+    The detail holds measured numbers, which differ between processors, so the plain form omits it.
+    """
+    maths = f'<div class="math">\\[{html.escape(formula)}\\]</div>' if formula else ""
+    words = " ".join(
+        f'<span class="claim-{role}">{markup(text)}</span>'
+        for role, text in [("label", label), ("evidence", f"({evidence})"), ("detail", detail)]
+        if text
+    )
+    emit(
+        f'<div class="claim" data-evidence="{html.escape(evidence)}">{maths}'
+        f'<p><span class="claim-mark">✓</span> {words}</p></div>',
+        " ".join(filter(None, ["✓", label, f"({evidence})", formula])),
+    )
+
+
+def rounded(value: object, digits: int = 2) -> str:
+    """Write a float to a few significant digits, and anything else as it is."""
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    if isinstance(value, Integral):
+        return f"{int(value):,}"
+    if not isinstance(value, Real):
+        return str(value)
+    number = float(f"{float(value):.{digits}g}")
+    if number == 0:
+        return "0"
+    if 10 ** (digits - 1) <= abs(number) < 1e6:
+        return f"{number:,.0f}"
+    return re.sub(r"\.?e\+?(-?)0*", r"e\1", f"{number:#.{digits}g}")
+
+
+def table(
+    header: Sequence[str],
+    rows: Iterable[Sequence[object]],
+    *,
+    digits: int = 2,
+    stable: bool = True,
+) -> None:
+    """Show a small table. Text between dollars is mathematics.
+
+    Parameters
+    ----------
+    header : sequence of str
+        The names of the columns.
+    rows : iterable of sequences
+        One entry for each column.
+    digits : int
+        Significant digits of floats.
+    stable : bool
+        Whether every processor gives these digits. If not, nbval compares only the header.
+    """
+    cells = [list(header), *([rounded(value, digits) for value in row] for row in rows)]
+    if len(cells) == 1 or any(len(row) != len(header) for row in cells):
+        raise ValueError(f"A table needs at least one row, each of {len(header)} entries.")
+    body = "".join(_row("td", row) for row in cells[1:])
+    emit(
+        f'<div class="numbers"><table><thead>{_row("th", header)}</thead>'
+        f"<tbody>{body}</tbody></table></div>",
+        "\n".join(" | ".join(row) for row in (cells if stable else cells[:1])),
+    )
+
+
+def _row(tag: str, cells: Sequence[str]) -> str:
+    return "<tr>" + "".join(f"<{tag}>{markup(cell)}</{tag}>" for cell in cells) + "</tr>"
