@@ -43,6 +43,8 @@ sphinx:
     napoleon_use_param: false
     napoleon_use_rtype: false
     default_role: code
+    # The book builds offline, so the types of other packages have nowhere to link to.
+    nitpick_ignore_regex: [["py:(class|obj)", "(?!mislib\\.).*"]]
     html_static_path: [book/_static]
     html_css_files: [book.css]
     html_domain_indices: false

@@ -56,15 +56,12 @@ def announce(label: str, evidence: Evidence, detail: str = "", formula: str = ""
     The detail holds measured numbers, which differ between processors, so the plain form omits it.
     """
     maths = f'<div class="math">\\[{html.escape(formula)}\\]</div>' if formula else ""
-    words = " ".join(
-        f'<span class="claim-{role}">{markup(text)}</span>'
-        for role, text in [("label", label), ("evidence", f"({evidence})"), ("detail", detail)]
-        if text
-    )
+    kind = f"({evidence})" if label else evidence
+    parts = {"mark": "✓", "label": label, "evidence": kind, "detail": detail and f"· {detail}"}
+    line = " ".join(f'<span class="claim-{k}">{markup(text)}</span>' for k, text in parts.items())
     emit(
-        f'<div class="claim" data-evidence="{html.escape(evidence)}">{maths}'
-        f'<p><span class="claim-mark">✓</span> {words}</p></div>',
-        " ".join(filter(None, ["✓", label, f"({evidence})", formula])),
+        f'<div class="claim" data-evidence="{html.escape(evidence)}">{maths}<p>{line}</p></div>',
+        " ".join(filter(None, ["✓", label, kind, formula])),
     )
 
 

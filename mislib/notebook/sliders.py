@@ -81,6 +81,7 @@ def _control(label: str, texts: list[str], start: int) -> str:
         f"<span>{markup(label)}</span>"
         f'<input type="range" min="0" max="{len(texts) - 1}" value="{start}" autocomplete="off" '
         f'style="flex:1;min-width:6em" data-values="{listed}" aria-valuetext="{first}" '
-        f'oninput="{_ON_INPUT}">'
+        f'oninput="{_ON_INPUT}" '
+        'data-lm-suppress-shortcuts="true">'  # or JupyterLab takes the arrow keys
         f'<output style="min-width:{max(map(len, texts))}ch">{first}</output></label>'
     )

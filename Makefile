@@ -1,0 +1,48 @@
+# Needs only Python 3.11 or later. Each target installs what it uses into .venv,
+# or into the conda environment of environment.yml when that is active.
+PYTHON ?= python3
+VENV ?= $(if $(filter mislib,$(notdir $(CONDA_PREFIX))),$(CONDA_PREFIX),.venv)
+BIN := $(VENV)/bin
+TOOLS := PYTHONPATH=book $(BIN)/python -m _tools
+
+.PHONY: book test notebooks chapter lab bench lint browse clean
+.PRECIOUS: $(VENV)/.has-%
+
+book: $(VENV)/.has-book  ## Run every chapter and build _build/html
+	rm -rf _build/html _build/.doctrees _build/jupyter_execute
+	$(BIN)/jupyter-book build . -W -n --keep-going --all
+
+test: $(VENV)/.has-test  ## The unit tests, the planted faults, and nbval on every cell
+	$(BIN)/pytest --nbval --nbval-current-env -n auto --maxprocesses 8 --dist loadscope
+
+notebooks: $(VENV)/.has-book  ## Run every chapter and rewrite the notebook beside it
+	$(TOOLS).notebooks
+
+chapter: $(VENV)/.has-book  ## The notebook and page of one chapter: make chapter C=misaligned/momentum
+	$(TOOLS).preview book/$(or $(C),$(error Name a chapter, as in C=misaligned/momentum)).md _build/preview
+	@echo "Open _build/preview/_build/html/book/$(C).html"
+
+lab: $(VENV)/.has-lab  ## Open the chapters in JupyterLab
+	$(BIN)/jupyter-lab book
+
+bench: $(VENV)/.has-bench  ## Race the library against its peers
+	$(BIN)/python -m benchmarks
+
+lint: $(VENV)/.has-dev  ## ruff and mypy
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+browse: $(VENV)/.has-dev  ## Check every built page in Chromium
+	$(TOOLS).browser _build/html
+
+clean:
+	rm -rf _build
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Set PYTHON to 3.11 or later.")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.has-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[$*]"
+	@touch $@

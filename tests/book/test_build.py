@@ -1,0 +1,110 @@
+"""Build a small book with the real configuration, and read what comes out."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from bs4 import BeautifulSoup
+
+from _tools import pages
+
+CHAPTER = """\
+---
+file_format: mystnb
+kernelspec: {name: python3, display_name: Python 3}
+---
+
+# A chapter
+
+:::{prf:lemma} Lemma 3.1: checked
+:label: mg-lemma-3-1
+:verdict: proof repaired
+:note: A slip in $x$.
+
+A statement.
+:::
+
+```{code-cell}
+:tags: [mg-lemma-3-1]
+from mislib import notebook as nb
+verdict = nb.at_most(1, 4, "small")
+```
+
+By {prf:ref}`mg-lemma-3-1`, the ratio is {eval}`f"{verdict.ratio:.0%}"`.
+
+:::{prf:theorem} Equation (5): its cell claims nothing
+:label: po-equation-5
+:verdict: true
+
+A statement.
+:::
+
+```{code-cell}
+:tags: [po-equation-5]
+1 + 1
+```
+
+:::{prf:theorem} Unchecked
+:label: beyond-unchecked
+:verdict: new
+
+A statement.
+:::
+
+:::{dropdown} Solution
+Words.
+:::
+
+```{code-cell}
+:tags: [solution]
+print(6 * 7)
+```
+"""
+
+
+@pytest.fixture(scope="module")
+def build(tmp_path_factory):
+    root = tmp_path_factory.mktemp("book")
+    for name in ["book/_tools", "book/_static"]:
+        shutil.copytree(pages.ROOT / name, root / name)
+    for name in ["_config.yml", "book/ledger.md", "book/references.bib"]:
+        shutil.copyfile(pages.ROOT / name, root / name)
+    (root / "book/index.md").write_text(CHAPTER)
+    (root / "_toc.yml").write_text(
+        "{format: jb-book, root: book/index, chapters: [file: book/ledger]}"
+    )
+    command = [Path(sys.executable).with_name("jupyter-book"), "build", root, "-W", "--keep-going"]
+    run = subprocess.run(command, capture_output=True, text=True)
+    chapter, ledger = (
+        BeautifulSoup((root / f"_build/html/book/{name}.html").read_bytes(), "html.parser")
+        for name in ["index", "ledger"]
+    )
+    return SimpleNamespace(run=run, chapter=chapter, ledger=ledger)
+
+
+def test_a_result_without_a_check_fails_the_build(build):
+    assert build.run.returncode != 0
+    assert "po-equation-5 has no check" in build.run.stderr
+    assert "beyond-unchecked has no check" in build.run.stderr
+    assert "mg-theorem-3-2 has no statement" in build.run.stderr
+    assert "mg-lemma-3-1" not in build.run.stderr
+
+
+def test_the_ledger_links_to_the_statement_and_the_check(build):
+    (row,) = build.ledger.select(".ledger tbody tr:not(.source)")
+    assert row.select_one(".verdict").text == "True, proof repaired"
+    assert [link.text for link in row("a")] == ["Lemma 3.1: checked", "simulation"]
+    statement, check = (build.chapter.find(id=link["href"].split("#")[1]) for link in row("a"))
+    assert statement.select_one(".admonition-title").text == "Lemma 3.1: checked"
+    assert "nb.at_most" in check.text
+
+
+def test_prose_has_the_papers_number_and_the_cells_value(build):
+    assert "By Lemma 3.1, the ratio is 25%." in build.chapter.text
+
+
+def test_a_solution_runs_inside_its_dropdown(build):
+    assert build.chapter.select_one(".sd-dropdown .cell_output").text.strip() == "42"
