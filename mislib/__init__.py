@@ -1,0 +1,59 @@
+"""Descent with misaligned gradients and primal optimism, compiled with Numba."""
+
+from mislib import oracles, problems
+from mislib.conversions import Anytime, LinearDecay, Polyak, ScheduleFree
+from mislib.domains import Ball, Box, Domain, Simplex
+from mislib.drivers.history import History
+from mislib.drivers.minimize import Result, Trace, minimize
+from mislib.drivers.problem import Problem
+from mislib.drivers.stepper import Stepper, resume
+from mislib.learners import CoinBetting, FreeGrad
+from mislib.methods.averaged_descent import AveragedDescent
+from mislib.methods.hidden_convex_descent import HiddenConvexDescent
+from mislib.methods.normalized_descent import NormalizedDescent
+from mislib.methods.primal_optimism import PrimalOptimism
+from mislib.methods.protocol import Method
+from mislib.methods.sgd import SGD
+from mislib.schedules import PowerLaw
+from mislib.theory import (
+    CorrelatedGradients,
+    HiddenConvexity,
+    TransformedGradients,
+    regret,
+    regret_bound,
+)
+
+__version__ = "0.1.0"
+__all__ = [
+    "SGD",
+    "Anytime",
+    "AveragedDescent",
+    "Ball",
+    "Box",
+    "CoinBetting",
+    "CorrelatedGradients",
+    "Domain",
+    "FreeGrad",
+    "HiddenConvexDescent",
+    "HiddenConvexity",
+    "History",
+    "LinearDecay",
+    "Method",
+    "NormalizedDescent",
+    "Polyak",
+    "PowerLaw",
+    "PrimalOptimism",
+    "Problem",
+    "Result",
+    "ScheduleFree",
+    "Simplex",
+    "Stepper",
+    "Trace",
+    "TransformedGradients",
+    "minimize",
+    "oracles",
+    "problems",
+    "regret",
+    "regret_bound",
+    "resume",
+]

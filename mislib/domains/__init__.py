@@ -1,0 +1,16 @@
+"""Closed convex sets: what users name, and the projections that compiled code runs."""
+
+from mislib.domains.regions import BallRegion, Region, project_on_ball
+from mislib.domains.sets import Ball, Box, Domain, Simplex, checked_domain, region_around
+
+__all__ = [
+    "Ball",
+    "BallRegion",
+    "Box",
+    "Domain",
+    "Region",
+    "Simplex",
+    "checked_domain",
+    "project_on_ball",
+    "region_around",
+]

@@ -1,0 +1,131 @@
+"""Closed convex sets, as users name them."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mislib import inputs
+from mislib.domains.regions import (
+    BallRegion,
+    BoxRegion,
+    Everywhere,
+    PythonRegion,
+    Region,
+    SimplexRegion,
+)
+from mislib.machinery import Callback
+from mislib.vector import Vector, clone, distance, zeros
+
+
+class Domain:
+    """A closed convex set. For one of your own, define `project` and `diameter` in a subclass."""
+
+    def project(self, point: ArrayLike) -> Vector:
+        """The point of the set that is nearest to `point`."""
+        if type(self).region is Domain.region:
+            raise NotImplementedError(f"{type(self).__name__} must define project(point)")
+        z = clone(inputs.vector(point, "point"))
+        self.region(z.size).project(z)
+        return z
+
+    def diameter(self, dimension: int) -> float:
+        """The largest distance between two points of the set, or a bound on it."""
+        raise NotImplementedError(f"{type(self).__name__} must define diameter(dimension)")
+
+    def region(self, dimension: int) -> Region:
+        """The set in this dimension, for compiled code."""
+        point = zeros(dimension)
+
+        def project() -> None:
+            inputs.read_into(point, self.project(point.copy()), "the domain's projection")
+
+        return PythonRegion(point, Callback(project))
+
+
+def region_around(domain: Domain | None, x0: Vector) -> tuple[Region, Vector]:
+    """The domain's region, and a copy of x0 inside it. None is the whole space."""
+    if domain is None:
+        return Everywhere(), clone(x0)
+    region, nearest = domain.region(x0.size), clone(x0)
+    region.project(nearest)
+    # Wide enough for a point that was rounded to float32.
+    if (gap := distance(x0, nearest)) > 1e-7 * distance(x0, 0.0):
+        raise ValueError(f"x0 lies outside the domain, by {gap:.3g}: use domain.project(x0)")
+    return region, nearest
+
+
+def checked_domain(domain: Any) -> Any:
+    """The argument, if it is a domain."""
+    if not isinstance(domain, Domain):
+        raise TypeError(f"domain must be a Ball, Box, Simplex or other Domain, not {domain!r}")
+    return domain
+
+
+def _in_dimension(values: Any, dimension: int, name: str) -> Vector:
+    if np.ndim(values) == 0:
+        return clone(np.full(dimension, values))
+    if len(values) != dimension:
+        raise inputs.ShapeError(values.shape, (dimension,), name)
+    return np.asarray(values)
+
+
+@dataclass(frozen=True, eq=False)
+class Ball(Domain):
+    """The points within `radius` of `center`, which is the origin by default."""
+
+    radius: float
+    center: ArrayLike | None = None
+
+    def __post_init__(self) -> None:
+        center = None if self.center is None else inputs.vector(self.center, "center")
+        inputs.store(self, radius=inputs.positive(self.radius, "radius"), center=center)
+
+    def diameter(self, dimension: int) -> float:
+        return 2 * self.radius
+
+    def region(self, dimension: int) -> Region:
+        if self.center is None:
+            return BallRegion(self.radius, zeros(dimension))
+        return BallRegion(self.radius, _in_dimension(self.center, dimension, "the ball's center"))
+
+
+@dataclass(frozen=True, eq=False)
+class Box(Domain):
+    """The points between `lower` and `upper`: vectors, or numbers for every coordinate."""
+
+    lower: ArrayLike
+    upper: ArrayLike
+
+    def __post_init__(self) -> None:
+        lower = inputs.real_array(self.lower, "lower").astype(float)
+        upper = inputs.real_array(self.upper, "upper").astype(float)
+        if max(lower.ndim, upper.ndim) > 1 or (
+            lower.ndim == upper.ndim and lower.size != upper.size
+        ):
+            raise ValueError(f"lower has shape {lower.shape}, but upper has shape {upper.shape}")
+        if not np.all((lower <= upper) & (lower < math.inf) & (upper > -math.inf)):
+            raise ValueError(f"lower must be at most upper, and neither NaN: {lower} and {upper}")
+        lower.flags.writeable = upper.flags.writeable = False
+        inputs.store(self, lower=lower, upper=upper)
+
+    def diameter(self, dimension: int) -> float:
+        region = self.region(dimension)
+        return distance(region.upper, region.lower)
+
+    def region(self, dimension: int) -> BoxRegion:
+        lower = _in_dimension(self.lower, dimension, "the box's lower corner")
+        return BoxRegion(lower, _in_dimension(self.upper, dimension, "the box's upper corner"))
+
+
+@dataclass(frozen=True)
+class Simplex(Domain):
+    """The points with non-negative coordinates that sum to one."""
+
+    def diameter(self, dimension: int) -> float:
+        return math.sqrt(2)
+
+    def region(self, dimension: int) -> Region:
+        return SimplexRegion()

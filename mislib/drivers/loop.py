@@ -1,0 +1,87 @@
+"""The compiled loop that feeds an oracle's gradients to a method."""
+
+import time
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from mislib.drivers.guards import Gate, divergence, refusal
+from mislib.drivers.problem import Problem
+from mislib.drivers.seeding import method_rng, oracle_rng
+from mislib.machinery import Packed, checkout, commit, fits_lanes, part
+from mislib.methods.protocol import Method, State
+from mislib.oracles import Sampler, as_oracle
+from mislib.vector import Vector, zeros
+
+_CHUNK_SECONDS = 0.05  # how long Ctrl-C and a progress bar may have to wait
+Report = Callable[[int], object]
+
+
+@part
+class _Run:
+    lanes = True
+    state: State
+    sampler: Sampler
+    rng: Generator
+    gate: Gate
+    g: Vector
+
+
+def _advance(stored: _Run, calls: int) -> int:
+    run, done = checkout(stored), 0
+    while done < calls:
+        run.sampler.sample(run.state.ask(), run.rng, run.g)
+        if run.gate.refuses(run.g):
+            break
+        run.state.tell(run.g)
+        done += 1
+    commit(run, stored)
+    return done
+
+
+def _begin(problem: Problem, method: Method, seed: int) -> _Run:
+    rng, dimension = oracle_rng(seed), problem.x0.size
+    state = method.begin(problem.x0, method_rng(seed))
+    sampler = as_oracle(problem.oracle).sampler(dimension, rng)
+    return _Run(state, sampler, rng, Gate.of(method), zeros(dimension))
+
+
+def runs_in_lanes(problem: Problem, method: Method) -> bool:
+    """Whether `Loop` can take `LANES` seeds at once."""
+    return fits_lanes(_begin(problem, method, 0))
+
+
+class Loop:
+    """The run of one seed, or of `LANES` seeds at once. An error in lanes names no seed."""
+
+    def __init__(self, problem: Problem, method: Method, seeds: Sequence[int]) -> None:
+        runs = [_begin(problem, method, seed) for seed in seeds]
+        self.method, self.state, self.g, self.calls = method, runs[0].state, runs[0].g, 0
+        self.packed = Packed(*runs)
+        self._advance = self.packed.bind(_advance, 0)
+        self._chunk = 1 + 1024 // problem.x0.size
+
+    def advance_to(self, calls: int, report: Report) -> None:
+        """Go on until this many calls are made, reporting each stretch."""
+        while self.calls < calls:
+            chunk, start = min(self._chunk, calls - self.calls), time.perf_counter()
+            done = self._advance(chunk)
+            self.calls += done
+            if done < chunk:
+                self._check(self.state.ask())
+                raise refusal(self.method, self.g, self.calls + 1)
+            pace = chunk * _CHUNK_SECONDS / (time.perf_counter() - start + 1e-9)
+            self._chunk = max(1, int(min(16 * self._chunk, pace)))
+            report(done)
+
+    def answers(self) -> NDArray[np.float64]:
+        """A live view of the answers, a row for each seed."""
+        return self._check(self.state.answer())
+
+    def _check(self, vector: Vector) -> NDArray[np.float64]:
+        rows = self.packed.lanes_of(vector)
+        if not np.isfinite(rows).all():
+            raise divergence(self.calls)
+        return rows

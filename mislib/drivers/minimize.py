@@ -1,0 +1,118 @@
+"""Run one method on one problem, to a budget."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from mislib import inputs
+from mislib.drivers.guards import check_method
+from mislib.drivers.problem import Problem
+from mislib.drivers.progress import progress_bar
+from mislib.drivers.runs import start_run
+from mislib.methods.protocol import Method
+from mislib.vector import Vector
+
+_CHECKPOINTS = 50
+_TRACE_NUMBERS = 2**23  # 64 MB, or else the final answer alone
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """The answer along the way: `x[i]` is the answer after `calls[i]` oracle calls."""
+
+    calls: NDArray[np.int64]
+    x: NDArray[np.float64]
+    problem: Problem = field(repr=False)
+
+    @property
+    def values(self) -> Vector:
+        """The objective at each answer."""
+        return np.asarray(self.problem.values(self.x))
+
+    @property
+    def gaps(self) -> Vector:
+        """The objective less its minimum, at each answer."""
+        return np.asarray(self.problem.gaps(self.x))
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """The answer `x` after `calls` oracle calls, its `trace`, and its `history` if recorded."""
+
+    x: Vector
+    calls: int
+    trace: Trace = field(repr=False)
+    history: Any = field(default=None, repr=False)
+
+    @property
+    def value(self) -> float:
+        """The objective at the answer."""
+        return float(self.trace.problem.values(self.x))
+
+    @property
+    def gap(self) -> float:
+        """The objective at the answer, less its minimum."""
+        return float(self.trace.problem.gaps(self.x))
+
+
+def minimize(
+    problem: Problem,
+    method: Method,
+    budget: int,
+    seed: int = 0,
+    *,
+    at: ArrayLike | None = None,
+    record: bool = False,
+    progress: bool | None = None,
+) -> Result:
+    """Run a method for `budget` oracle calls.
+
+    Parameters
+    ----------
+    problem
+        The oracle and the starting point.
+    method
+        The optimizer's settings.
+    budget
+        The number of oracle calls. It may differ from the one that the method was tuned for.
+    seed
+        Fixes every random draw. The oracle receives `Generator(SFC64(seed))`.
+    at
+        The call counts of the trace, to which the budget is added. By default there are up to 50,
+        log-spaced, and fewer if they would take more than 64 MB.
+    record
+        Keep the method's whole state after every call, as the result's `History`.
+    progress
+        Show a progress bar. By default it appears after a second, if a person is watching.
+    """
+    check_problem(problem)
+    budget = inputs.whole(budget, "budget")
+    check_method(method, budget)
+    calls = checkpoints(budget, at, _TRACE_NUMBERS // problem.x0.size)
+    answers = np.empty((len(calls), problem.x0.size))
+    run = start_run(problem, method, seed, record)
+    with progress_bar(budget, progress) as report:
+        for answer, checkpoint in zip(answers, calls.tolist(), strict=True):
+            run.advance_to(checkpoint, report)
+            answer[:] = run.answers()[0]
+    history = run.history if record else None  # type: ignore[union-attr]
+    del run  # so that its vectors are free before the answer is copied
+    return Result(answers[-1].copy(), budget, Trace(calls, answers, problem), history)
+
+
+def check_problem(problem: Any) -> None:
+    """Refuse anything but a problem."""
+    if not isinstance(problem, Problem):
+        raise TypeError(f"problem must be a Problem(oracle, x0), not {problem!r}")
+
+
+def checkpoints(budget: int, at: ArrayLike | None, most: int = _CHECKPOINTS) -> NDArray[np.int64]:
+    """Increasing call counts that end with the budget."""
+    if at is None:
+        spaced = np.geomspace(1, max(budget, 1), max(min(most, _CHECKPOINTS), 1))[:-1]
+        counts = np.minimum(spaced.round().astype(np.int64), budget).tolist()
+    else:
+        counts = [inputs.whole(count, "each count in at", 0, budget) for count in np.ravel(at)]
+    return np.array(sorted({*counts, budget}), np.int64)

@@ -1,0 +1,18 @@
+"""Online learners: each offers a point, is told a gradient, and offers the next."""
+
+from mislib.learners.coin_betting import CoinBetting
+from mislib.learners.freegrad import FreeGrad
+from mislib.learners.gradient_descent import GradientDescent
+from mislib.learners.optimism import Optimism
+from mislib.learners.protocol import BaseLearner, Learner, checked_base, compiled_learner
+
+__all__ = [
+    "BaseLearner",
+    "CoinBetting",
+    "FreeGrad",
+    "GradientDescent",
+    "Learner",
+    "Optimism",
+    "checked_base",
+    "compiled_learner",
+]

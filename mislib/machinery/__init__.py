@@ -1,0 +1,38 @@
+"""The only place that knows Numba's internals.
+
+Everything above this layer is ordinary Python: dataclasses marked `@part`, functions marked
+`@helper`, and formulas for one coordinate marked `@elementwise` or `@summed`. The same source
+compiles for one run, or for `LANES` runs at once with every float a SIMD vector. Sums are taken
+in one fixed order and nothing is fused or reassociated, so both give the same bits.
+"""
+
+from mislib.machinery.compiling import helper, specialise
+from mislib.machinery.foreign import Callback, JitFunction, is_jitted
+from mislib.machinery.lanes import LANES, pick, pick_row, some, where
+from mislib.machinery.loops import MAX_LANE_DIMENSION, elementwise, summed
+from mislib.machinery.memory import Packed, aligned_zeros, fits_lanes
+from mislib.machinery.parts import checkout, commit, frozen_part, is_part, part
+
+__all__ = [
+    "LANES",
+    "MAX_LANE_DIMENSION",
+    "Callback",
+    "JitFunction",
+    "Packed",
+    "aligned_zeros",
+    "checkout",
+    "commit",
+    "elementwise",
+    "fits_lanes",
+    "frozen_part",
+    "helper",
+    "is_jitted",
+    "is_part",
+    "part",
+    "pick",
+    "pick_row",
+    "some",
+    "specialise",
+    "summed",
+    "where",
+]

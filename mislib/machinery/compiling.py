@@ -1,0 +1,65 @@
+"""Compiling, with a disk cache that cannot go stale."""
+
+import functools
+import hashlib
+import re
+import sys
+import threading
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from types import FunctionType
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.extending import register_jitable
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# No fastmath: it deletes checks for NaN, and makes rounding depend on the processor.
+INLINED: dict[str, Any] = {
+    "error_model": "numpy",
+    "forceinline": True,
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+}
+_PACKAGE = Path(__file__).parent.parent
+# Read at import, so that an edit during a session cannot file old code under the new key.
+_SOURCES = {str(path): path.read_bytes() for path in _PACKAGE.rglob("*.py")}
+_LOCK = threading.Lock()
+
+
+def helper(function: F) -> F:
+    """Make a plain function callable from compiled code too."""
+    return cast(F, register_jitable(**INLINED)(function))
+
+
+def specialise(function: Callable[..., Any], part_type: Any, *others: Any) -> Callable[..., Any]:
+    """Compile `function(part, *others)` for a part's type and example values of the others."""
+    with _LOCK:
+        return cast(Any, _compile(function, (part_type, *map(numba.typeof, others)))[0])
+
+
+@functools.cache
+def _compile(function: FunctionType, signature: tuple[Any, ...]) -> tuple[Any, Any]:
+    modules = {function.__module__, *signature[0].modules}
+    ours = all(module.startswith("mislib.") for module in modules)
+    key = repr(signature).encode() + (_sources(modules) if ours else b"")
+    # Numba names cache files after __qualname__ and watches one source file. A file per key
+    # follows edits to every callee, and concurrent processes never share an index.
+    clone = FunctionType(function.__code__, function.__globals__)
+    clone.__qualname__ += "_" + hashlib.sha256(key).hexdigest()[:16]
+    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    dispatcher = numba.njit(cache=ours, **options)(clone)
+    return dispatcher.compile(signature), dispatcher  # the dispatcher owns the machine code
+
+
+def _sources(modules: Iterable[str]) -> bytes:
+    """The text of these modules, and of all that they import from the library."""
+    found: dict[str, bytes] = {}
+    pending = set(modules)
+    while pending:
+        name = pending.pop()
+        found[name] = _SOURCES[str(sys.modules[name].__file__)]
+        imported = re.findall(rb"^from (mislib[\w.]*) import", found[name], re.MULTILINE)
+        pending |= {module.decode() for module in imported} - found.keys()
+    return b"".join(found[name] for name in sorted(found))

@@ -1,0 +1,101 @@
+"""Calls from compiled code to users' functions, by address, so that the caller stays cached."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numba
+import numpy as np
+from numba import types
+from numba.core import cgutils
+from numba.extending import is_jitted
+
+from mislib.machinery.arithmetic import DOUBLE
+from mislib.machinery.generators import GENERATOR
+from mislib.machinery.pointers import CallablePointer, pointer_type
+
+__all__ = ["Callback", "JitFunction", "is_jitted"]
+
+_VECTOR = types.float64[::1]
+
+
+@pointer_type
+class _CallbackType(CallablePointer):
+    def resolve(self, context: Any, kinds: tuple[Any, ...]) -> Any:
+        return types.float64(*[types.int64] * len(kinds))
+
+    def emit(self, context: Any, builder: Any, call: Any, operands: Any) -> Any:
+        python = context.get_python_api(builder)
+        function = builder.load(builder.bitcast(operands[0], python.pyobj.as_pointer()))
+        lock = python.gil_ensure()
+        arguments = [python.long_from_longlong(operand) for operand in operands[1:]]
+        result = python.call_function_objargs(function, arguments)
+        for argument in arguments:
+            python.decref(argument)
+        with builder.if_then(cgutils.is_null(builder, result), likely=False):
+            python.gil_release(lock)
+            context.call_conv.return_exc(builder)
+        value = cgutils.alloca_once_value(builder, DOUBLE(0.0))
+        with builder.if_then(builder.icmp_unsigned("!=", result, python.borrow_none())):
+            builder.store(python.float_as_double(result), value)
+        python.decref(result)
+        python.gil_release(lock)
+        return builder.load(value)
+
+
+class Callback:
+    """A Python function of integers that returns a float or None. Its exceptions pass through."""
+
+    kind = _CallbackType("Callback")
+
+    def __init__(self, function: Callable[..., float | None]) -> None:
+        self.function, self.address = function, id(function)
+
+    def __call__(self, *arguments: int) -> Any:
+        return self.function(*arguments)
+
+
+@pointer_type
+class _JitFunctionType(CallablePointer):
+    def resolve(self, context: Any, kinds: tuple[Any, ...]) -> Any:
+        return types.void(_VECTOR, GENERATOR, _VECTOR)
+
+    def emit(self, context: Any, builder: Any, call: Any, operands: Any) -> Any:
+        convention, kinds = context.call_conv, call.args[1:]
+        pointer = convention.get_function_type(types.void, kinds).as_pointer()
+        function = builder.load(builder.bitcast(operands[0], pointer.as_pointer()))
+        status, _ = convention.call_function(builder, function, types.void, kinds, operands[1:])
+        with builder.if_then(status.is_error, likely=False):
+            convention.return_status_propagate(builder, status)
+        return context.get_dummy_value()
+
+
+class JitFunction:
+    """An `@njit function(x, rng)`, called as `(x, rng, out)` to copy its result into `out`.
+
+    A result of another shape raises `wrong_shape(its shape, out.shape)`.
+    """
+
+    kind = _JitFunctionType("JitFunction")
+
+    def __init__(self, function: Any, wrong_shape: type[Exception]) -> None:
+        self.compiled = _writing_into(function, wrong_shape)
+        self.address = self.compiled.library.get_pointer_to_function(
+            self.compiled.fndesc.llvm_func_name
+        )
+
+    def __call__(self, x: Any, rng: Any, out: Any) -> None:
+        self.compiled.entry_point(x, rng, out)
+
+
+@functools.lru_cache(maxsize=64)
+def _writing_into(function: Any, wrong_shape: type[Exception]) -> Any:
+    def write(x: Any, rng: Any, out: Any) -> None:
+        result = np.asarray(function(x, rng))
+        if result.ndim != 1 or result.size != out.size:
+            raise wrong_shape(result.shape, out.shape)
+        for i, value in enumerate(result.flat):
+            out[i] = value
+
+    signature = types.void(_VECTOR, GENERATOR, _VECTOR)
+    return numba.njit(signature, no_cfunc_wrapper=True)(write).overloads[signature.args]

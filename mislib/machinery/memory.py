@@ -1,0 +1,114 @@
+"""Lays a tree of parts out in memory for compiled code."""
+
+import ctypes
+import dataclasses
+import functools
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numba
+import numpy as np
+from numba import types
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from mislib.machinery.compiling import specialise
+from mislib.machinery.foreign import Callback, JitFunction
+from mislib.machinery.generators import GENERATOR, STREAMS, generator_words, stream_words
+from mislib.machinery.lanes import LANES, REAL
+from mislib.machinery.parts import PartType, is_part
+
+_CACHE_LINE = 64
+_LANE_VECTOR = types.Array(REAL, 1, "C", aligned=False)
+_part_type = functools.cache(PartType)
+
+
+def aligned_zeros(*shape: int) -> NDArray[np.float64]:
+    """Zeros that start on a cache line, which SIMD loads would otherwise straddle."""
+    size = math.prod(shape)
+    spare = np.zeros(size + _CACHE_LINE // 8)
+    start = -ctypes.addressof(ctypes.c_char.from_buffer(spare)) % _CACHE_LINE // 8
+    return spare[start : start + size].reshape(shape)
+
+
+def fits_lanes(tree: Any) -> bool:
+    """Whether every part in the tree declares that it can run in lanes."""
+    if not is_part(tree):
+        return not isinstance(tree, Callback | JitFunction)
+    fields = (getattr(tree, field.name) for field in dataclasses.fields(tree))
+    return getattr(tree, "lanes", False) and all(map(fits_lanes, fields))
+
+
+class Packed:
+    """One tree of parts, or `LANES` trees of the same shape, ready for compiled code.
+
+    One tree shares its arrays and generators with the compiled code, and `refresh` brings its
+    numbers up to date. Trees in lanes are copied; `lanes_of` finds the copy of an array.
+    """
+
+    def __init__(self, *trees: Any) -> None:
+        self._trees = trees  # they own the memory that the words point to
+        self._layout: list[int] = []
+        self._numbers: list[tuple[Any, str, type, int]] = []
+        self._stacked: dict[int, NDArray[np.float64]] = {}
+        self.kind = self._place_part(trees)
+        self._reals = aligned_zeros(len(self._layout))
+        self._words = self._reals.view(np.int64)
+        self._reals.view(np.uint64)[:] = self._layout
+
+    def bind(self, function: Callable[..., Any], *examples: Any) -> Callable[..., Any]:
+        """Compile `function(tree, *examples)`, and fix its first argument. Keep `self` alive."""
+        compiled = specialise(function, self.kind, *examples)
+        return functools.partial(compiled, self._words.ctypes.data)
+
+    def refresh(self) -> None:
+        """Copy the numbers that compiled code has changed back into the tree."""
+        for owner, name, number, offset in self._numbers:
+            setattr(owner, name, (self._reals if number is float else self._words).item(offset))
+
+    def lanes_of(self, array: NDArray[np.float64]) -> NDArray[np.float64]:
+        """A live view of one of the first tree's vectors, with a row for each tree."""
+        return self._stacked[id(array)].T if self._stacked else array[None]
+
+    def _place_part(self, parts: Sequence[Any]) -> PartType:
+        first, fields = parts[0], []
+        frozen = first.__dataclass_params__.frozen
+        for name in (field.name for field in dataclasses.fields(first)):
+            values = [getattr(part, name) for part in (parts[:1] if frozen else parts)]
+            if not frozen and isinstance(values[0], float | int):
+                number = float if isinstance(values[0], float) else int
+                self._numbers.append((first, name, number, len(self._layout)))
+            fields.append((name, self._place(values, f"{type(first).__name__}.{name}")))
+        return _part_type(type(first), tuple(fields))
+
+    def _place(self, values: Sequence[Any], name: str) -> Any:
+        value, in_lanes, words = values[0], len(values) == LANES, self._layout
+        if is_part(value):
+            return self._place_part(values)
+        if isinstance(value, float):
+            words.extend(np.array(values).view(np.uint64).tolist())
+            return REAL if in_lanes else types.float64
+        if isinstance(value, int):
+            words.append(value % 2**64)
+            return types.int64
+        if isinstance(value, np.ndarray) and value.flags.c_contiguous:
+            return self._place_array(values)
+        if isinstance(value, Generator):
+            words.extend(stream_words(list(values)) if in_lanes else generator_words(value))
+            return STREAMS if in_lanes else GENERATOR
+        if isinstance(value, Callback | JitFunction):
+            words.append(value.address)
+            return value.kind
+        raise TypeError(f"{name} must be a number, a contiguous array or a part, not {value!r}")
+
+    def _place_array(self, arrays: Sequence[Any]) -> Any:
+        array = arrays[0]
+        if len(arrays) == 1 or array.dtype != np.float64:
+            self._layout.extend((array.ctypes.data, *array.shape))
+            return types.Array(numba.from_dtype(array.dtype), array.ndim, "C")
+        if id(array) not in self._stacked:  # parts may share a vector
+            self._stacked[id(array)] = aligned_zeros(array.size, LANES)
+            self.lanes_of(array)[:] = arrays
+        self._layout.extend((self._stacked[id(array)].ctypes.data, array.size))
+        return _LANE_VECTOR

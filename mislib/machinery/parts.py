@@ -1,0 +1,184 @@
+"""Dataclasses whose fields and methods work in compiled code.
+
+Compiled code sees a part as a pointer to a block of 8-byte words that holds its fields in order:
+numbers in place, arrays as an address and a shape, inner parts in line.
+"""
+
+import dataclasses
+import functools
+import hashlib
+import inspect
+from collections.abc import Callable
+from typing import Any, TypeVar, dataclass_transform
+
+import numba
+from numba import types
+from numba.core import cgutils
+from numba.core.imputils import lower_getattr_generic, lower_setattr_generic
+from numba.core.typing.templates import AttributeTemplate, infer_getattr
+from numba.extending import NativeValue, intrinsic, unbox
+from numba.np.arrayobj import populate_array
+
+from mislib.machinery.arithmetic import WORD
+from mislib.machinery.compiling import INLINED
+from mislib.machinery.generators import GENERATOR_FIELDS, load_generator
+from mislib.machinery.lanes import LANES, REAL
+from mislib.machinery.pointers import CallablePointer, Pointer, pointer_type
+
+C = TypeVar("C", bound=type)
+_PARTS: set[type] = set()
+
+
+@dataclass_transform(eq_default=False)
+def part(cls: C) -> C:
+    """Make a class a dataclass that compiled code can use: the changing state of one run.
+
+    Its floats and float arrays differ from run to run. Its integers must not, if the class
+    sets `lanes = True` to declare that its methods also suit many runs at once.
+    """
+    _PARTS.add(dataclasses.dataclass(eq=False)(cls))
+    return cls
+
+
+@dataclass_transform(eq_default=False, frozen_default=True)
+def frozen_part(cls: C) -> C:
+    """Like `part`, for settings and data: every run shares one copy, and none writes to it."""
+    _PARTS.add(dataclasses.dataclass(eq=False, frozen=True)(cls))
+    return cls
+
+
+def is_part(value: object) -> bool:
+    """Whether compiled code can use this object."""
+    return type(value) in _PARTS
+
+
+def words_of(kind: Any) -> int:
+    """How many words a field of this type takes."""
+    if isinstance(kind, types.Array):
+        return int(1 + kind.ndim)
+    if isinstance(kind, types.NumPyRandomGeneratorType):
+        return len(GENERATOR_FIELDS)
+    return LANES if kind is REAL else getattr(kind, "words", 1)
+
+
+@pointer_type
+class PartType(Pointer):
+    """A part's class, together with the types of its fields."""
+
+    def __init__(self, cls: type, fields: tuple[tuple[str, Any], ...]) -> None:
+        self.cls, self.fields = cls, dict(fields)
+        self.offsets, self.words = {}, 0
+        self.modules = {base.__module__ for base in cls.__mro__} - {"builtins", "abc", "typing"}
+        for name, kind in fields:
+            self.offsets[name] = self.words
+            self.words += words_of(kind)
+            self.modules |= getattr(kind, "modules", set())
+        digest = hashlib.sha256(repr((cls.__module__, fields)).encode()).hexdigest()[:12]
+        super().__init__(f"{cls.__name__}_{digest}")
+
+    @property
+    def key(self) -> Any:
+        return self.cls, tuple(self.fields.items())
+
+
+@unbox(PartType)
+def _unbox_address(_: Any, address: Any, c: Any) -> Any:
+    return NativeValue(c.builder.bitcast(c.pyapi.long_as_voidptr(address), WORD.as_pointer()))
+
+
+@functools.cache
+def _dispatcher(function: Callable[..., Any]) -> Any:
+    return numba.njit(**INLINED)(function)
+
+
+@pointer_type
+class _Method(CallablePointer):
+    def __init__(self, owner: PartType, function: Callable[..., Any]) -> None:
+        self.owner, self.function = owner, function
+        super().__init__(f"{owner}.{function.__name__}")
+
+    @property
+    def key(self) -> Any:
+        return self.owner, self.function
+
+    def resolve(self, context: Any, kinds: tuple[Any, ...]) -> Any:
+        callee = types.Dispatcher(_dispatcher(self.function))
+        call = callee.get_call_type(context, (self.owner, *kinds), {})
+        return call.return_type(*call.args[1:])
+
+    def emit(self, context: Any, builder: Any, call: Any, operands: Any) -> Any:
+        call = call.return_type(self.owner, *call.args[1:])
+        compiled = _dispatcher(self.function).overloads[call.args]
+        context.add_linking_libs([compiled.library])
+        return context.call_internal(builder, compiled.fndesc, call, operands)
+
+
+@infer_getattr
+class _Attributes(AttributeTemplate):
+    key = PartType
+
+    def generic_resolve(self, kind: PartType, name: str) -> Any:
+        if name in kind.fields:
+            return kind.fields[name]
+        member = getattr(kind.cls, name, None)
+        return _Method(kind, member) if inspect.isfunction(member) else None
+
+
+@lower_getattr_generic(PartType)
+def _get(context: Any, builder: Any, kind: PartType, pointer: Any, name: str) -> Any:
+    if name not in kind.fields:  # a method, whose value is its owner
+        return pointer
+    field, address = kind.fields[name], builder.gep(pointer, [WORD(kind.offsets[name])])
+    if isinstance(field, Pointer):
+        return address
+    if isinstance(field, types.Array):
+        return _view(context, builder, field, address)
+    if isinstance(field, types.NumPyRandomGeneratorType):
+        return load_generator(context, builder, address)
+    stored = builder.bitcast(address, context.get_data_type(field).as_pointer())
+    return context.unpack_value(builder, field, stored, align=8)
+
+
+@lower_setattr_generic(PartType)
+def _set(context: Any, builder: Any, call: Any, operands: Any, name: str) -> None:
+    (kind, given), field = call.args, call.args[0].fields[name]
+    address = builder.gep(operands[0], [WORD(kind.offsets[name])])
+    stored = builder.bitcast(address, context.get_data_type(field).as_pointer())
+    context.pack_value(builder, field, context.cast(builder, operands[1], given, field), stored, 8)
+
+
+def _view(context: Any, builder: Any, kind: Any, address: Any) -> Any:
+    """An array that owns nothing, so that no reference is ever counted."""
+    array, element = context.make_array(kind)(context, builder), context.get_data_type(kind.dtype)
+    data = builder.load(builder.bitcast(address, element.as_pointer().as_pointer()))
+    shape = [builder.load(builder.gep(address, [WORD(1 + axis)])) for axis in range(kind.ndim)]
+    strides = [WORD(context.get_abi_sizeof(element))]
+    for length in shape[:0:-1]:
+        strides.insert(0, builder.mul(strides[0], length))
+    populate_array(array, data, shape, strides, strides[-1], meminfo=None)
+    return array._getvalue()
+
+
+@intrinsic
+def _checkout(_: Any, kind: PartType) -> Any:
+    def emit(_: Any, builder: Any, __: Any, operands: Any) -> Any:
+        local = cgutils.alloca_once(builder, WORD, size=kind.words)
+        cgutils.raw_memcpy(builder, local, operands[0], WORD(kind.words), 8, align=8)
+        return local
+
+    return kind(kind), emit
+
+
+@intrinsic
+def _commit(_: Any, local: PartType, kind: PartType) -> Any:
+    def emit(context: Any, builder: Any, __: Any, operands: Any) -> Any:
+        cgutils.raw_memcpy(builder, operands[1], operands[0], WORD(kind.words), 8, align=8)
+        return context.get_dummy_value()
+
+    return types.void(local, kind), emit
+
+
+#: `checkout(part)` is a copy on the stack, whose numbers can stay in registers through a loop.
+checkout: Callable[[Any], Any] = _checkout
+#: `commit(copy, part)` writes that copy back.
+commit: Callable[[Any, Any], None] = _commit

@@ -1,0 +1,104 @@
+"""The optimizer of *Primal Optimism in Online Optimization*: a conversion around `Optimism`."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from numpy.random import Generator
+from numpy.typing import ArrayLike
+
+from mislib import inputs
+from mislib.conversions import Conversion, Mean, ScheduleFree, checked_conversion, set_query
+from mislib.domains import Domain, checked_domain, region_around
+from mislib.learners import BaseLearner, CoinBetting, Optimism, checked_base, compiled_learner
+from mislib.machinery import part
+from mislib.methods.hints import Hints, checked_hints
+from mislib.methods.protocol import Method, State
+from mislib.oracles import OracleLike
+from mislib.vector import Vector, clone
+
+
+@dataclass(frozen=True)
+class PrimalOptimism(Method):
+    """A base learner, shifted by the running mean of hints about where the optimum is.
+
+    With the default hints it adapts to strong convexity without being told of it. Its stepper
+    also takes `tell(g, hint=v)`. Hints are projected on the domain.
+
+    Parameters
+    ----------
+    domain
+        A bounded set that contains x0.
+    G
+        A bound on the length of every gradient. A longer one is an error.
+    base
+        The unconstrained learner to wrap: `CoinBetting`, `FreeGrad` or your own `BaseLearner`.
+    conversion
+        `Polyak`, `Anytime`, `ScheduleFree` or `LinearDecay`. With `Polyak` the queries are the
+        online iterates z_t, as in the paper's game.
+    hints
+        The hint when `tell` gives none: "query" for the point y_t just queried, "iterate" for
+        z_t, None for x0 throughout, or a plain or `@njit` function `(y, rng)`.
+    """
+
+    domain: Domain
+    G: float
+    base: BaseLearner = CoinBetting()  # noqa: RUF009 (immutable)
+    conversion: Conversion = ScheduleFree(0.9)  # noqa: RUF009
+    hints: Literal["query", "iterate"] | OracleLike | None = "query"
+
+    def __post_init__(self) -> None:
+        checked_domain(self.domain)
+        checked_base(self.base)
+        checked_conversion(self.conversion)
+        checked_hints(self.hints)
+        inputs.store(self, G=inputs.squarable(self.G, "G"))
+
+    @property
+    def max_calls(self) -> float:
+        return self.conversion.horizon
+
+    @property
+    def max_gradient(self) -> float:
+        return self.G
+
+    def begin(self, x0: Vector, rng: Generator) -> State:
+        region, v0 = region_around(self.domain, x0)
+        diameter = inputs.squarable(self.domain.diameter(x0.size), "the domain's diameter")
+        base = compiled_learner(self.base.start(x0.size, self.G, diameter), x0.size)
+        learner = Optimism.around(base, region, v0, self.G**2)
+        y = clone(learner.z)
+        hints = Hints.of(self.hints, region, v0, y, learner.z, rng)
+        return OptimisticState(learner, self.conversion, hints, Mean(clone(y), 0.0), y)
+
+    def advise(self, state: Any, /, hint: ArrayLike | None = None, **others: ArrayLike) -> None:
+        if others:
+            super().advise(state, **others)
+        if hint is not None:
+            state.hints.give(hint)
+
+
+@part
+class OptimisticState(State):
+    """After t calls, `mean.point` is x_t, `hints.v` is v_t and `y` is y_{t+1}."""
+
+    lanes = True
+    learner: Optimism
+    conversion: Conversion
+    hints: Hints
+    mean: Mean
+    y: Vector
+    t: int = 1
+
+    def ask(self) -> Vector:
+        return self.y
+
+    def answer(self) -> Vector:
+        return self.mean.point
+
+    def tell(self, g: Vector) -> None:
+        hint = self.hints.next(self.y)
+        self.mean.include(self.learner.ask(), 1.0)
+        self.learner.tell(g, hint)
+        self.t += 1
+        beta = self.conversion.beta_at(self.t)
+        set_query(self.y, beta, self.t, self.mean.point, self.learner.ask())

@@ -1,0 +1,104 @@
+"""Vector operations that allocate nothing. The first argument is the one written."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mislib.machinery import aligned_zeros, elementwise, helper, some, summed, where
+
+Vector = NDArray[np.float64]
+
+#: Squares between these limits have lost nothing to underflow or overflow.
+SMALLEST_SQUARE, LARGEST_SQUARE = 2.0**-900, 2.0**900
+_RESCUE = 2.0**600  # a power of two, so that rescaling is exact
+
+
+def zeros(dimension: int) -> Vector:
+    """A new vector of zeros."""
+    return aligned_zeros(dimension)
+
+
+def clone(x: Vector) -> Vector:
+    """A new copy of x."""
+    y = zeros(x.size)
+    y[:] = x
+    return y
+
+
+@summed
+def dot(a: Vector, b: Vector) -> Vector:
+    """⟨a, b⟩."""
+    return a * b
+
+
+@summed
+def squared_distance(a: Vector, b: Vector) -> Vector:
+    """‖a − b‖²."""
+    return (a - b) * (a - b)
+
+
+@elementwise
+def assign(_: Vector, x: Vector | float) -> Vector | float:
+    """Set y ← x, where x is a vector or a number."""
+    return x
+
+
+@elementwise
+def assign_if(y: Vector, flag: float, x: Vector) -> Vector:
+    """Set y ← x if `flag` is not zero."""
+    return np.where(flag != 0, x, y)
+
+
+@elementwise
+def set_scaled(_: Vector, c: float, x: Vector) -> Vector:
+    """Set y ← c·x."""
+    return c * x
+
+
+@elementwise
+def set_sum(_: Vector, a: Vector, c: float, b: Vector) -> Vector:
+    """Set y ← a + c·b."""
+    return a + c * b
+
+
+@elementwise
+def add_scaled(y: Vector, c: float, x: Vector) -> Vector:
+    """Set y ← y + c·x."""
+    return y + c * x
+
+
+@elementwise
+def set_between(_: Vector, a: Vector, fraction: float, b: Vector) -> Vector:
+    """Set y ← a + fraction·(b − a)."""
+    return a + fraction * (b - a)
+
+
+@summed
+def _rescaled_squared_distance(a: Vector, b: Vector | float, c: float) -> Vector:
+    return (c * (a - b)) * (c * (a - b))
+
+
+@helper
+def _rescue(square: float) -> float:
+    """A factor that brings a vector with this squared length back into range; else 1."""
+    return where(square > LARGEST_SQUARE, 1 / _RESCUE, where(square < SMALLEST_SQUARE, _RESCUE, 1))
+
+
+@helper
+def distance(a: Vector, b: Vector | float) -> float:
+    """‖a − b‖, also where its square leaves the range of floats. `b` may be 0."""
+    square = squared_distance(a, b)
+    if some((square < SMALLEST_SQUARE) | (square > LARGEST_SQUARE)):
+        c = _rescue(square)
+        return math.sqrt(_rescaled_squared_distance(a, b, c)) / c
+    return math.sqrt(square)
+
+
+@helper
+def normalise(y: Vector) -> float:
+    """Set y ← y/‖y‖ at any scale, leaving zero as it is. Return ‖y‖² afterwards: 1 or 0."""
+    set_scaled(y, _rescue(dot(y, y)), y)
+    square = dot(y, y)
+    set_scaled(y, where(square == 0, 0.0, 1 / math.sqrt(square)), y)
+    return where(square == 0, 0.0, 1.0)
