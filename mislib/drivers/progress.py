@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 
 
 def _watched() -> bool:
-    if "ipykernel" in sys.modules:
+    if "IPython" in sys.modules:
         kernel = getattr(sys.modules["IPython"].get_ipython(), "kernel", None)
         if kernel is not None:  # only a notebook with someone at the keyboard accepts input
             return bool(kernel.get_parent().get("content", {}).get("allow_stdin"))
