@@ -14,6 +14,7 @@ from mislib.methods.normalized_descent import NormalizedDescent
 from mislib.methods.primal_optimism import PrimalOptimism
 from mislib.methods.protocol import Method
 from mislib.methods.sgd import SGD
+from mislib.methods.tuning_free import TuningFree
 from mislib.schedules import PowerLaw
 from mislib.theory import (
     CorrelatedGradients,
@@ -50,6 +51,7 @@ __all__ = [
     "Stepper",
     "Trace",
     "TransformedGradients",
+    "TuningFree",
     "minimize",
     "oracles",
     "problems",

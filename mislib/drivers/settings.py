@@ -15,13 +15,15 @@ from mislib.methods.hidden_convex_descent import HiddenConvexDescent
 from mislib.methods.normalized_descent import NormalizedDescent
 from mislib.methods.primal_optimism import PrimalOptimism
 from mislib.methods.sgd import SGD
+from mislib.methods.tuning_free import TuningFree
 from mislib.schedules import PowerLaw
 
 #: The only classes that a file can name.
 _KNOWN: dict[str, type] = {
     cls.__name__: cls
     for cls in (
-        *(AveragedDescent, NormalizedDescent, HiddenConvexDescent, PrimalOptimism, SGD),
+        *(AveragedDescent, NormalizedDescent, HiddenConvexDescent, PrimalOptimism),
+        *(SGD, TuningFree),
         *(Ball, Box, Simplex, CoinBetting, FreeGrad, PowerLaw),
         *(Polyak, Anytime, ScheduleFree, LinearDecay),
     )

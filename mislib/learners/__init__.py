@@ -4,6 +4,7 @@ from mislib.learners.coin_betting import CoinBetting
 from mislib.learners.freegrad import FreeGrad
 from mislib.learners.gradient_descent import GradientDescent
 from mislib.learners.optimism import Optimism
+from mislib.learners.pooled_betting import PooledBettor
 from mislib.learners.protocol import BaseLearner, Learner, checked_base, compiled_learner
 
 __all__ = [
@@ -13,6 +14,7 @@ __all__ = [
     "GradientDescent",
     "Learner",
     "Optimism",
+    "PooledBettor",
     "checked_base",
     "compiled_learner",
 ]

@@ -10,8 +10,7 @@ from numpy.random import Generator
 from mislib import inputs
 from mislib.conversions import Mean
 from mislib.domains import Domain, checked_domain, region_around
-from mislib.learners import Optimism
-from mislib.learners.pooled_betting import PooledBettor
+from mislib.learners import Optimism, PooledBettor
 from mislib.machinery import elementwise, part, where
 from mislib.methods.protocol import Method, State
 from mislib.vector import SMALLEST_SQUARE, Vector, clone, distance, set_between, set_scaled, zeros
@@ -55,7 +54,8 @@ class TuningFree(Method):
         alpha0 = math.inf if "hints" in self.without else SMALLEST_SQUARE
         learner = Optimism.around(bettor, region, start, alpha0)
         guard = Guard(math.inf if "guard" in self.without else 0.0, zeros(x0.size), zeros(x0.size))
-        return TuningFreeState(guard, learner, mean, clone(start), "weights" not in self.without)
+        weighted = int("weights" not in self.without)
+        return TuningFreeState(guard, learner, mean, clone(start), weighted)
 
 
 @elementwise
@@ -108,7 +108,7 @@ class TuningFreeState(State):
     learner: Optimism
     mean: Mean
     y: Vector
-    weighted: bool
+    weighted: int
     t: int = 1
 
     def ask(self) -> Vector:
