@@ -11,11 +11,13 @@ from mislib.learners import CoinBetting, FreeGrad
 from mislib.methods.averaged_descent import AveragedDescent
 from mislib.methods.hidden_convex_descent import HiddenConvexDescent
 from mislib.methods.normalized_descent import NormalizedDescent
+from mislib.methods.primal_dual_optimism import PrimalDualOptimism
 from mislib.methods.primal_optimism import PrimalOptimism
 from mislib.methods.protocol import Method
 from mislib.methods.sgd import SGD
 from mislib.methods.tuning_free import TuningFree
 from mislib.schedules import PowerLaw
+from mislib.studies import Study, compare
 from mislib.theory import (
     CorrelatedGradients,
     HiddenConvexity,
@@ -43,15 +45,18 @@ __all__ = [
     "NormalizedDescent",
     "Polyak",
     "PowerLaw",
+    "PrimalDualOptimism",
     "PrimalOptimism",
     "Problem",
     "Result",
     "ScheduleFree",
     "Simplex",
     "Stepper",
+    "Study",
     "Trace",
     "TransformedGradients",
     "TuningFree",
+    "compare",
     "minimize",
     "oracles",
     "problems",

@@ -51,7 +51,7 @@ def set_query(y: Vector, beta: float, t: int, mean_before: Vector, z: Vector) ->
 
 
 @frozen_part
-class Polyak:
+class Polyak(inputs.ByValue):
     """β = 0: query the learner's own iterates, and average only the answer."""
 
     lanes, horizon = True, math.inf
@@ -62,7 +62,7 @@ class Polyak:
 
 
 @frozen_part
-class Anytime:
+class Anytime(inputs.ByValue):
     """β = 1: query the running mean itself (Cutkosky, 2019)."""
 
     lanes, horizon = True, math.inf
@@ -73,7 +73,7 @@ class Anytime:
 
 
 @frozen_part
-class ScheduleFree:
+class ScheduleFree(inputs.ByValue):
     """A constant β in [0, 1] (Defazio et al., 2024)."""
 
     lanes, horizon = True, math.inf
@@ -88,7 +88,7 @@ class ScheduleFree:
 
 
 @frozen_part
-class LinearDecay:
+class LinearDecay(inputs.ByValue):
     """β_t = t / horizon, so that the last query is the answer (Defazio et al., 2023).
 
     Running past the horizon is an error.

@@ -11,6 +11,8 @@ from mislib.vector import Vector, clone
 
 #: Compiled code counts calls in 64-bit integers.
 MAX_CALLS = 2**62
+#: A vector that was normalised to length G may come out longer by this fraction.
+LENGTH_SLACK = 1e-9
 
 
 class ShapeError(ValueError):
@@ -88,6 +90,20 @@ def read_into(buffer: Vector, value: ArrayLike, name: str) -> None:
     if value.shape != buffer.shape:
         raise ShapeError(value.shape, buffer.shape, name)
     buffer[...] = value
+
+
+class ByValue:
+    """Settings that are equal when their fields are, arrays included."""
+
+    def _key(self) -> tuple[Any, ...]:
+        fields = vars(self).values()
+        return type(self), *((x.shape, x.tobytes()) if type(x) is np.ndarray else x for x in fields)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, ByValue) and self._key() == other._key()
+
+    def __hash__(self) -> int:
+        return hash(self._key())
 
 
 def store(settings: object, **checked: Any) -> None:

@@ -19,7 +19,7 @@ class Schedule(Protocol):
 
 
 @frozen_part
-class PowerLaw:
+class PowerLaw(inputs.ByValue):
     """The schedule `scale * (t + shift) ** power`."""
 
     lanes = True

@@ -73,7 +73,7 @@ def _in_dimension(values: Any, dimension: int, name: str) -> Vector:
 
 
 @dataclass(frozen=True, eq=False)
-class Ball(Domain):
+class Ball(Domain, inputs.ByValue):
     """The points within `radius` of `center`, which is the origin by default."""
 
     radius: float
@@ -93,7 +93,7 @@ class Ball(Domain):
 
 
 @dataclass(frozen=True, eq=False)
-class Box(Domain):
+class Box(Domain, inputs.ByValue):
     """The points between `lower` and `upper`: vectors, or numbers for every coordinate."""
 
     lower: ArrayLike

@@ -4,11 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from mislib import inputs
 from mislib.machinery import frozen_part, some, summed
 from mislib.methods.protocol import Method
 from mislib.vector import Vector, distance
-
-_SLACK = 1e-9  # a gradient that was normalised to length G may come out a little longer
 
 
 @summed
@@ -26,7 +25,7 @@ class Gate:
     @staticmethod
     def of(method: Method) -> "Gate":
         """The gate for a method."""
-        return Gate(1 / (method.max_gradient * (1 + _SLACK)))
+        return Gate(1 / (method.max_gradient * (1 + inputs.LENGTH_SLACK)))
 
     def refuses(self, g: Vector) -> bool:
         """Whether g must not reach the method."""

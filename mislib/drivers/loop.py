@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from mislib.drivers.guards import Gate, divergence, refusal
 from mislib.drivers.problem import Problem
 from mislib.drivers.seeding import method_rng, oracle_rng
-from mislib.machinery import Packed, checkout, commit, fits_lanes, part
+from mislib.machinery import Packed, checkout, commit, part
 from mislib.methods.protocol import Method, State
 from mislib.oracles import Sampler, as_oracle
 from mislib.vector import Vector, zeros
@@ -41,23 +41,19 @@ def _advance(stored: _Run, calls: int) -> int:
     return done
 
 
-def _begin(problem: Problem, method: Method, seed: int) -> _Run:
+def begin(problem: Problem, method: Method, seed: int) -> _Run:
+    """All the parts of one run, before its first call."""
     rng, dimension = oracle_rng(seed), problem.x0.size
     state = method.begin(problem.x0, method_rng(seed))
     sampler = as_oracle(problem.oracle).sampler(dimension, rng)
     return _Run(state, sampler, rng, Gate.of(method), zeros(dimension))
 
 
-def runs_in_lanes(problem: Problem, method: Method) -> bool:
-    """Whether `Loop` can take `LANES` seeds at once."""
-    return fits_lanes(_begin(problem, method, 0))
-
-
 class Loop:
     """The run of one seed, or of `LANES` seeds at once. An error in lanes names no seed."""
 
     def __init__(self, problem: Problem, method: Method, seeds: Sequence[int]) -> None:
-        runs = [_begin(problem, method, seed) for seed in seeds]
+        runs = [begin(problem, method, seed) for seed in seeds]
         self.method, self.state, self.g, self.calls = method, runs[0].state, runs[0].g, 0
         self.packed = Packed(*runs)
         self._advance = self.packed.bind(_advance, 0)

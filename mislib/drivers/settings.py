@@ -13,6 +13,7 @@ from mislib.learners import CoinBetting, FreeGrad
 from mislib.methods.averaged_descent import AveragedDescent
 from mislib.methods.hidden_convex_descent import HiddenConvexDescent
 from mislib.methods.normalized_descent import NormalizedDescent
+from mislib.methods.primal_dual_optimism import PrimalDualOptimism
 from mislib.methods.primal_optimism import PrimalOptimism
 from mislib.methods.sgd import SGD
 from mislib.methods.tuning_free import TuningFree
@@ -24,6 +25,7 @@ _KNOWN: dict[str, type] = {
     for cls in (
         *(AveragedDescent, NormalizedDescent, HiddenConvexDescent, PrimalOptimism),
         *(SGD, TuningFree),
+        PrimalDualOptimism,
         *(Ball, Box, Simplex, CoinBetting, FreeGrad, PowerLaw),
         *(Polyak, Anytime, ScheduleFree, LinearDecay),
     )

@@ -6,20 +6,22 @@ compiles for one run, or for `LANES` runs at once with every float a SIMD vector
 in one fixed order and nothing is fused or reassociated, so both give the same bits.
 """
 
-from mislib.machinery.compiling import helper, specialise
+from mislib.machinery.compiling import CORES, helper
 from mislib.machinery.foreign import Callback, JitFunction, is_jitted
 from mislib.machinery.lanes import LANES, pick, pick_row, some, where
 from mislib.machinery.loops import MAX_LANE_DIMENSION, elementwise, summed
-from mislib.machinery.memory import Packed, aligned_zeros, fits_lanes
+from mislib.machinery.memory import Packed, aligned_zeros, calls_python, fits_lanes
 from mislib.machinery.parts import checkout, commit, frozen_part, is_part, part
 
 __all__ = [
+    "CORES",
     "LANES",
     "MAX_LANE_DIMENSION",
     "Callback",
     "JitFunction",
     "Packed",
     "aligned_zeros",
+    "calls_python",
     "checkout",
     "commit",
     "elementwise",
@@ -32,7 +34,6 @@ __all__ = [
     "pick",
     "pick_row",
     "some",
-    "specialise",
     "summed",
     "where",
 ]

@@ -22,6 +22,8 @@ INLINED: dict[str, Any] = {
     "no_cpython_wrapper": True,
     "no_cfunc_wrapper": True,
 }
+#: The cores that this process may use, unless NUMBA_NUM_THREADS says otherwise.
+CORES: int = vars(numba.config)["NUMBA_NUM_THREADS"]
 _PACKAGE = Path(__file__).parent.parent
 # Read at import, so that an edit during a session cannot file old code under the new key.
 _SOURCES = {str(path): path.read_bytes() for path in _PACKAGE.rglob("*.py")}

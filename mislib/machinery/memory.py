@@ -40,6 +40,13 @@ def fits_lanes(tree: Any) -> bool:
     return getattr(tree, "lanes", False) and all(map(fits_lanes, fields))
 
 
+def calls_python(tree: Any) -> bool:
+    """Whether running the tree takes the interpreter's lock, so that threads gain nothing."""
+    if not is_part(tree):
+        return isinstance(tree, Callback)
+    return any(calls_python(getattr(tree, field.name)) for field in dataclasses.fields(tree))
+
+
 class Packed:
     """One tree of parts, or `LANES` trees of the same shape, ready for compiled code.
 
