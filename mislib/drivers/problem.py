@@ -64,6 +64,11 @@ class Problem:
         known = "" if self.assumption is None else f", assumption={self.assumption}"
         return f"Problem(dimension={self.x0.size}{known})"
 
+    def with_oracle(self, oracle: OracleLike, assumption: Any = None) -> "Problem":
+        """The same objective and start with another oracle, and nothing known of the old one."""
+        known = {"gradient": self.gradient, "minimizer": self.minimizer, "assumption": assumption}
+        return Problem(oracle, self.x0, self.value, self.minimum, **known)
+
     def values(self, points: ArrayLike) -> Any:
         """The objective at a point, or at each point along the last axis of an array."""
         if self.value is None:
