@@ -2,6 +2,7 @@
 
 from mislib import oracles, problems
 from mislib.conversions import Anytime, LinearDecay, Polyak, ScheduleFree
+from mislib.diagnosis import Diagnosis, diagnose
 from mislib.domains import Ball, Box, Domain, Simplex
 from mislib.drivers.history import History
 from mislib.drivers.minimize import Result, Trace, minimize
@@ -35,6 +36,7 @@ __all__ = [
     "Box",
     "CoinBetting",
     "CorrelatedGradients",
+    "Diagnosis",
     "Domain",
     "FreeGrad",
     "HiddenConvexDescent",
@@ -57,6 +59,7 @@ __all__ = [
     "TransformedGradients",
     "TuningFree",
     "compare",
+    "diagnose",
     "minimize",
     "oracles",
     "problems",

@@ -1,0 +1,112 @@
+"""Test an oracle, or a log of one, against the true gradient."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mislib import inputs
+from mislib.diagnosis import sources
+from mislib.diagnosis.intervals import Interval, intervals
+from mislib.diagnosis.moments import Moments, Rows, summarise
+from mislib.diagnosis.report import Diagnosis
+from mislib.drivers.progress import progress_bar
+from mislib.oracles import as_oracle
+
+
+def diagnose(
+    oracle: Any,
+    true_gradient: Any,
+    points: ArrayLike | None = None,
+    samples: int = 1000,
+    seed: int = 0,
+    *,
+    confidence: float = 0.95,
+    bound: float | None = None,
+    progress: bool | None = None,
+) -> Diagnosis:
+    """Test whether an oracle's mean makes an acute angle with the true gradient, as (A2) asks.
+
+    The verdict is "violated" if ⟨E h, ∇f⟩ is significantly negative at some point, "not refuted"
+    if it is significantly positive at all of them, and otherwise "inconclusive". Points where
+    the true gradient is zero are skipped, since (A2) asks nothing there.
+
+    Parameters
+    ----------
+    oracle
+        A function `(x, rng)`, or a log of its outputs: an array of shape (points, samples, d), a
+        list with a (samples, d) table for each point, or one table with a row for each call.
+        Samples at one point must be independent.
+    true_gradient
+        A function of x, or an array with a row for each point. Beside a log in one table it has
+        a row for each call, and equal rows mark the same point. It must be the objective's
+        gradient: beside the uncompressed minibatch, top-k always looks aligned.
+    points
+        Where to test, one to a row. A log with an array of true gradients does not need them.
+        Include points near the optimum, which is where compressed gradients fail.
+    samples, seed
+        How many times to call the oracle at each point, and the seed. A log ignores them.
+    confidence
+        The level at which all intervals hold together. A false "violated" is rarer than 1 minus it.
+    bound
+        H, a bound on the length of any output, if one is known. The intervals allow for outcomes
+        too rare to have been seen. Without H they take these to be no larger than the samples
+        suggest, and a rare outcome far larger than all that were seen can mislead them.
+    progress
+        Show a progress bar. By default it appears after a second, if a person is watching.
+
+    Examples
+    --------
+    >>> report = diagnose(problem.oracle, problem.gradient, points)  # doctest: +SKIP
+    >>> report = diagnose(logged_samples, true_gradients)  # doctest: +SKIP
+    """
+    samples, seed = inputs.whole(samples, "samples", 1), inputs.whole(seed, "seed", high=np.inf)
+    if not 0.5 <= inputs.real(confidence, "confidence") < 1:
+        raise ValueError(f"confidence must be at least 0.5 and below 1, not {confidence}")
+    bound = None if bound is None else inputs.positive(bound, "bound")
+    streams, gradients, places = _read(oracle, true_gradient, points, samples, seed)
+    found = {}
+    with progress_bar(len(gradients) * samples, progress if callable(oracle) else False) as report:
+        for i, (blocks, gradient) in enumerate(zip(streams, gradients, strict=True)):
+            if gradient.any():
+                found[i] = summarise(blocks, gradient)
+            report(samples)
+    return _report(found, len(gradients), places, confidence, bound)
+
+
+def _read(
+    oracle: Any, true_gradient: Any, points: Any, samples: int, seed: int
+) -> tuple[Iterable[Iterable[Rows]], Rows, Rows | None]:
+    """For each point: its blocks of samples, its true gradient, and its place if known."""
+    sources.check_columns(true_gradient, points, *(oracle if type(oracle) is list else [oracle]))
+    places = None if points is None else sources.table(points, "points")
+    gradients = sources.true_gradients(true_gradient, places)
+    if not callable(oracle):
+        log, gradients, places = sources.by_point(oracle, gradients, places)
+        d = gradients.shape[1]
+        return (sources.logged(rows, d, i) for i, rows in enumerate(log)), gradients, places
+    if places is None:
+        raise TypeError("oracle is a function, so diagnose needs the points at which to call it")
+    source = as_oracle(oracle)
+    streams = (sources.drawn(source, x, samples, seed, i) for i, x in enumerate(places))
+    return streams, gradients, places
+
+
+def _report(
+    found: dict[int, Moments],
+    count: int,
+    places: Rows | None,
+    confidence: float,
+    bound: float | None,
+) -> Diagnosis:
+    cosines, ratios = np.full((2, 3, count), np.nan)
+    needed, samples, lengths = np.zeros((3, count))
+    if tested := list(found):
+        cosines[:, tested], ratios[:, tested], needed[tested] = intervals(
+            list(found.values()), confidence, bound
+        )
+        samples[tested] = [moments.samples for moments in found.values()]
+        lengths[tested] = [moments.gradient_length for moments in found.values()]
+    per_point = Interval(*cosines), Interval(*ratios), lengths, samples.astype(int), needed
+    return Diagnosis(*per_point, places, confidence)

@@ -1,0 +1,146 @@
+"""The result of a diagnosis: its numbers, its text and its plot."""
+
+import html
+import math
+import textwrap
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mislib.diagnosis import advice
+from mislib.diagnosis.intervals import Interval
+from mislib.vector import Vector
+
+_STYLES = {"aligned": ("#0072B2", "o"), "undecided": ("#8C8C8C", "s"), "opposed": ("#D55E00", "v")}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Diagnosis:
+    """What `diagnose` found. Print it, or show it in a notebook, to see what to do next.
+
+    Attributes
+    ----------
+    cosines, ratios
+        At each point, the cosine between E h and ∇f, and ‖E h‖/‖∇f‖. Each has the arrays
+        `estimate`, `low` and `high`, which hold NaN where the true gradient is zero.
+    gradient_lengths
+        ‖∇f‖ at each point.
+    samples, samples_needed
+        At each point, how many samples were used, and roughly how many would settle the sign.
+    points
+        The points, if they were given.
+    confidence
+        The level at which all the intervals hold together.
+    """
+
+    cosines: Interval
+    ratios: Interval
+    gradient_lengths: Vector
+    samples: NDArray[np.int64]
+    samples_needed: Vector
+    points: NDArray[np.float64] | None
+    confidence: float
+
+    @property
+    def status(self) -> NDArray[np.str_]:
+        """For each point: "opposed", "aligned", "undecided", or "skipped" for a zero gradient."""
+        cases = [self.samples == 0, self.cosines.high < 0, self.cosines.low > 0]
+        return np.select(cases, ["skipped", "opposed", "aligned"], "undecided")
+
+    @property
+    def verdict(self) -> Literal["violated", "not refuted", "inconclusive"]:
+        """Whether some point is opposed, all are aligned, or neither."""
+        found = set(self.status) - {"skipped"}
+        if "opposed" in found:
+            return "violated"
+        return "not refuted" if found == {"aligned"} else "inconclusive"
+
+    @property
+    def alpha(self) -> Interval:
+        """The least cosine over these points. The α of (A2), which covers all x, is no larger."""
+        return _least(self.cosines)
+
+    @property
+    def beta(self) -> Interval:
+        """The least ratio ‖E h‖/‖∇f‖ over these points. The β of (A2) is no larger."""
+        return _least(self.ratios)
+
+    @property
+    def worst(self) -> int:
+        """The index of the point with the least cosine, among those that decide the verdict."""
+        status = self.status
+        severity = np.select([status == "opposed", status == "undecided"], [0, 1], 2)
+        return int(np.lexsort([self.cosines.estimate, severity])[0])
+
+    @property
+    def worst_point(self) -> Vector | None:
+        """That point, if the points were given."""
+        return None if self.points is None else self.points[self.worst].copy()
+
+    @property
+    def advice(self) -> list[str]:
+        """What to do next, in order."""
+        if self.verdict == "violated":
+            return advice.VIOLATED
+        if self.verdict == "not refuted":
+            return advice.not_refuted(self.alpha.low, self.beta.low)
+        undecided = self.status == "undecided"
+        return advice.inconclusive(self.samples[undecided], self.samples_needed[undecided])
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw each point's cosine and interval against its gradient's length. Return the axes."""
+        import matplotlib.pyplot as plt
+
+        ax = plt.subplots(layout="constrained")[1] if ax is None else ax
+        ax.axhline(0, color="black", linewidth=0.8)
+        for name, (color, marker) in _STYLES.items():
+            if (chosen := self.status == name).any():
+                x, (cosine, low, high) = self.gradient_lengths[chosen], np.array(self.cosines)
+                ax.vlines(x, low[chosen], high[chosen], color=color, linewidth=1.2)
+                ax.plot(x, cosine[chosen], marker, color=color, markersize=4, label=name)
+                ax.legend()
+        ax.set(xscale="log", ylim=(-1.05, 1.05), title=f"Verdict: {self.verdict}")
+        ax.set(xlabel="length of the true gradient", ylabel="cosine with the oracle's mean")
+        return ax
+
+    def _facts(self) -> dict[str, str]:
+        names, counts = np.unique(self.status, return_counts=True)
+        facts = {"points": ", ".join(f"{n} {name}" for name, n in zip(names, counts, strict=True))}
+        if self.samples.any():
+            worst = Interval(*np.array(self.cosines)[:, self.worst])
+            facts["alpha (least cosine)"] = _text(self.alpha)
+            facts["beta (least length ratio)"] = _text(self.beta)
+            facts["worst point"] = f"index {self.worst}, with cosine {_text(worst)}"
+            facts["confidence"] = f"{100 * self.confidence:.10g}% for all intervals together"
+        return facts
+
+    def __repr__(self) -> str:
+        facts = [f"  {name:<27}{fact}" for name, fact in self._facts().items()]
+        steps = [
+            textwrap.fill(step, 88, initial_indent="  - ", subsequent_indent="    ")
+            for step in self.advice
+        ]
+        headline = textwrap.fill(f"Verdict: {self.verdict}. {advice.MEANING[self.verdict]}", 88)
+        return "\n".join([headline, *facts, "What to do next:", *steps])
+
+    def _repr_html_(self) -> str:
+        cell = '<td style="text-align:left">{}</td>'
+        rows = "".join(
+            f"<tr>{cell.format(name)}{cell.format(fact)}</tr>"
+            for name, fact in self._facts().items()
+        )
+        steps = "".join(f"<li>{html.escape(step)}</li>" for step in self.advice)
+        return (
+            f"<div><p><strong>Verdict: {self.verdict}.</strong> {advice.MEANING[self.verdict]}</p>"
+            f"<table>{rows}</table><p>What to do next:</p><ul>{steps}</ul></div>"
+        )
+
+
+def _least(values: Interval) -> Interval:
+    return Interval(*(float(np.fmin.reduce(array, initial=math.nan)) for array in values))
+
+
+def _text(interval: Interval) -> str:
+    return "{:.3g} ({:.3g} to {:.3g})".format(*interval)

@@ -1,0 +1,109 @@
+"""Where the samples come from: an oracle, or a log."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.random import SFC64, Generator, SeedSequence
+
+from mislib import inputs
+from mislib.diagnosis.moments import Rows
+from mislib.oracles import Oracle
+from mislib.vector import Vector
+
+_BLOCK_NUMBERS = 2**18  # 2 MB of samples at a time
+
+
+def table(value: Any, name: str) -> Rows:
+    """A finite float64 copy with one row for each point. A flat vector is a single point."""
+    rows = np.atleast_2d(inputs.real_array(value, name)).astype(float)
+    if rows.ndim != 2 or rows.size == 0:
+        raise ValueError(f"{name} must have a row for each point, not shape {np.shape(value)}")
+    if not np.isfinite(rows).all():
+        i, j = np.argwhere(~np.isfinite(rows))[0]
+        raise ValueError(f"{name} must be finite, but point {i} has {rows[i, j]} at entry {j}")
+    return rows
+
+
+def true_gradients(source: Any, points: Rows | None) -> Rows:
+    """The true gradients, from a function of the points or as they are given."""
+    if callable(source):
+        if points is None:
+            raise TypeError("true_gradient is a function, so diagnose needs the points")
+        source = [np.array(source(x.copy())) for x in points]
+    gradients = table(source, "the true gradients")
+    if points is not None and gradients.shape != points.shape:
+        raise ValueError(
+            f"the true gradients have shape {gradients.shape}, but the points {points.shape}"
+        )
+    return gradients
+
+
+def drawn(oracle: Oracle, x: Vector, count: int, seed: int, point: int) -> Iterator[Rows]:
+    """Samples at x, in blocks. Each point has a random stream of its own."""
+    rng = Generator(SFC64(SeedSequence(seed, spawn_key=(point,))))
+    for start, stop in _spans(count, x.size):
+        yield _finite(oracle.draw(x, rng, stop - start), point, start)
+
+
+def logged(samples: Any, dimension: int, point: int) -> Iterator[Rows]:
+    """One point's logged samples, in blocks."""
+    rows = inputs.real_array(samples, f"the samples of point {point}")
+    if rows.ndim != 2 or len(rows) == 0 or rows.shape[1] != dimension:
+        raise ValueError(
+            f"the samples of point {point} must have shape (samples, {dimension}), like the "
+            f"true gradient, but have shape {rows.shape}"
+        )
+    for start, stop in _spans(len(rows), dimension):
+        yield _finite(np.asarray(rows[start:stop], float), point, start)
+
+
+def by_point(log: Any, gradients: Rows, points: Rows | None) -> tuple[Any, Rows, Rows | None]:
+    """The log as one table of samples for each point, with those points' gradients and places."""
+    if not hasattr(log, "__len__") or isinstance(log, str | dict) or len(log) == 0:
+        raise TypeError(f"oracle must be a function (x, rng) or logged samples, not {log!r:.60}")
+    flat = hasattr(log, "iloc") or np.ndim(log[0]) < 2
+    if flat and len(gradients) == 1:
+        return [log], gradients, points
+    if len(log) != len(gradients):
+        raise ValueError(
+            f"the log has {len(log)} {'rows' if flat else 'points'}, but there are "
+            f"{len(gradients)} true gradients: give samples of shape (points, samples, d), "
+            "or a true gradient for each row"
+        )
+    if not flat:
+        return log, gradients, points
+    rows, groups = inputs.real_array(log, "the log"), _repeats(gradients, points)
+    firsts = [group[0] for group in groups]
+    return (rows[g] for g in groups), gradients[firsts], None if points is None else points[firsts]
+
+
+def check_columns(*tables: Any) -> None:
+    """Refuse data frames that name the same columns in different orders."""
+    orders = {tuple(frame.columns) for frame in tables if hasattr(frame, "columns")}
+    if len(orders) > len(set(map(frozenset, orders))):
+        raise ValueError("the data frames have their columns in different orders: align them")
+
+
+def _repeats(gradients: Rows, points: Rows | None) -> list[list[int]]:
+    """The rows that belong to each distinct point, in order of first appearance."""
+    groups: dict[bytes, list[int]] = {}
+    for row, key in enumerate(gradients if points is None else points):
+        groups.setdefault(key.tobytes(), []).append(row)
+    if any((gradients[rows] != gradients[rows[0]]).any() for rows in groups.values()):
+        raise ValueError("rows of the log with the same point have different true gradients")
+    return list(groups.values())
+
+
+def _spans(count: int, dimension: int) -> Iterator[tuple[int, int]]:
+    step = max(_BLOCK_NUMBERS // dimension, 1)
+    return ((start, min(start + step, count)) for start in range(0, count, step))
+
+
+def _finite(rows: Rows, point: int, start: int) -> Rows:
+    if not np.isfinite(rows).all():
+        i, j = np.argwhere(~np.isfinite(rows))[0]
+        raise FloatingPointError(
+            f"sample {start + i} at point {point} has {rows[i, j]} at entry {j}"
+        )
+    return rows
