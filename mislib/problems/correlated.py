@@ -139,7 +139,8 @@ class Twist(Huber):
         half, star = x.size // 2, self.optimum
         first, second = out[:half], out[half : 2 * half]
         # A quarter turn takes (a, b) to (−b, a). It leads away if ⟨turned, x − x*⟩ is negative.
-        gain, loss = _outward(first, x[half:], star[half:]), _outward(second, x, star)
+        gain = _outward(first, x[half : 2 * half], star[half : 2 * half])
+        loss = _outward(second, x[:half], star[:half])
         sin = where(gain - loss > _TIE * (abs(gain) + abs(loss)), -self.sin, self.sin)
         for i in range(half):
             a, b = first[i], second[i]

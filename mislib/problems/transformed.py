@@ -112,5 +112,6 @@ class Spin:
             scale * self.r * math.sin(angle),
         )
         out[x.size - 1] = self.slope / self.m * sign(x[x.size - 1] - star[x.size - 1])
-        _mix_signs(out[:half], m - cos, x, star, -sin, x[half:], star[half:])
-        _mix_signs(out[half : 2 * half], -sin, x, star, m + cos, x[half:], star[half:])
+        a, a_star, b, b_star = x[:half], star[:half], x[half : 2 * half], star[half : 2 * half]
+        _mix_signs(out[:half], m - cos, a, a_star, -sin, b, b_star)
+        _mix_signs(out[half : 2 * half], -sin, a, a_star, m + cos, b, b_star)
