@@ -5,6 +5,7 @@ from mislib.learners.freegrad import FreeGrad
 from mislib.learners.gradient_descent import GradientDescent
 from mislib.learners.optimism import Optimism
 from mislib.learners.pooled_betting import PooledBettor
+from mislib.learners.primal_dual import PrimalDual
 from mislib.learners.protocol import BaseLearner, Learner, checked_base, compiled_learner
 
 __all__ = [
@@ -15,6 +16,7 @@ __all__ = [
     "Learner",
     "Optimism",
     "PooledBettor",
+    "PrimalDual",
     "checked_base",
     "compiled_learner",
 ]

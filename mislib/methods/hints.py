@@ -22,6 +22,15 @@ def checked_hints(hints: Any) -> Any:
     return hints
 
 
+def read_hint(hint: ArrayLike, like: Vector, name: str) -> Vector:
+    """A copy of a finite hint that has the shape of `like`."""
+    copy = np.empty_like(like)
+    inputs.read_into(copy, hint, name)
+    if not np.isfinite(copy).all():
+        raise FloatingPointError(f"{name} contains NaN or infinity")
+    return copy
+
+
 @part
 class _Follow:
     """Hints with the current value of a feasible vector that some other part keeps."""
@@ -67,11 +76,7 @@ class Hints:
 
     def give(self, hint: ArrayLike) -> None:
         """From Python: use this hint in the next round."""
-        v = np.empty_like(self.v)
-        inputs.read_into(v, hint, "the hint")
-        if not np.isfinite(v).all():
-            raise FloatingPointError("the hint contains NaN or infinity")
-        self.v[:], self.given[0] = v, 1
+        self.v[:], self.given[0] = read_hint(hint, self.v, "the hint"), 1
 
     def next(self, y: Vector) -> Vector:
         """The hint for the round in which y was queried."""

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from mislib import inputs
 from mislib.conversions import Conversion, Mean, ScheduleFree, checked_conversion, set_query
-from mislib.domains import Domain, checked_domain, region_around
+from mislib.domains import Domain, Region, checked_domain, region_around
 from mislib.learners import BaseLearner, CoinBetting, Optimism, checked_base, compiled_learner
 from mislib.machinery import part
 from mislib.methods.hints import Hints, checked_hints
@@ -61,11 +61,15 @@ class PrimalOptimism(Method):
     def max_gradient(self) -> float:
         return self.G
 
+    def wrap(self, region: Region, v0: Vector, diameter: float) -> Optimism:
+        """A fresh online learner around the base learner."""
+        base = compiled_learner(self.base.start(v0.size, self.G, diameter), v0.size)
+        return Optimism.around(base, region, v0, self.G**2)
+
     def begin(self, x0: Vector, rng: Generator) -> State:
         region, v0 = region_around(self.domain, x0)
         diameter = inputs.squarable(self.domain.diameter(x0.size), "the domain's diameter")
-        base = compiled_learner(self.base.start(x0.size, self.G, diameter), x0.size)
-        learner = Optimism.around(base, region, v0, self.G**2)
+        learner = self.wrap(region, v0, diameter)
         y = clone(learner.z)
         hints = Hints.of(self.hints, region, v0, y, learner.z, rng)
         return OptimisticState(learner, self.conversion, hints, Mean(clone(y), 0.0), y)
@@ -96,9 +100,17 @@ class OptimisticState(State):
         return self.mean.point
 
     def tell(self, g: Vector) -> None:
+        self.learner.tell(g, self.close_round())
+        self.open_round()
+
+    def close_round(self) -> Vector:
+        """Count z_t into the answer, and return the hint v_t."""
         hint = self.hints.next(self.y)
         self.mean.include(self.learner.ask(), 1.0)
-        self.learner.tell(g, hint)
+        return hint
+
+    def open_round(self) -> None:
+        """Move the query to y_{t+1}, once the learner has chosen z_{t+1}."""
         self.t += 1
         beta = self.conversion.beta_at(self.t)
         set_query(self.y, beta, self.t, self.mean.point, self.learner.ask())

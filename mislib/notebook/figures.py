@@ -23,6 +23,7 @@ COLORS = {
     "Algorithm 2": "#009E73",
     "Algorithm 3": "#CC79A7",
     "primal optimism": "#332288",
+    "both optimisms": "#44AA99",
     "base learner": "#56B4E9",
     "tuning-free": "#882255",
     "SGD": "#E69F00",
