@@ -18,16 +18,13 @@ dependencies:
   - scikit-learn
   - statsmodels
   - sympy=1.14
-  # The book, its tests and JupyterLab
-  - jupyter-book=1.0.4
-  - myst-nb=1.4
-  - sphinx-book-theme=1.3
+  # Notebooks and their tests
   - jupytext
   - hypothesis
   - nbval
   - pytest-xdist
   - jupyterlab
   - jupyterlab-myst
-  # mislib itself, and the Sphinx extensions that conda-forge lacks
+  # mislib itself, and Jupyter Book with the theme and extensions that pyproject.toml pins
   - pip:
       - --editable .[lab,test]

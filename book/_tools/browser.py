@@ -60,7 +60,7 @@ def problems(tab: Page, file: Path) -> list[str]:
 
 def main(folder: Path) -> int:
     """Check every page under a folder, and return an exit status."""
-    files = [file for file in sorted(folder.rglob("*.html")) if "_static" not in file.parts]
+    files = sorted([*folder.glob("book/**/*.html"), *folder.glob("search.html")])
     faults = 0
     with chromium() as browser:
         for file in files:

@@ -8,7 +8,6 @@ from typing import Any
 from docutils import nodes
 from sphinx.application import Sphinx
 from sphinx.util import logging
-from sphinx_proof.proof_type import PROOF_TYPES
 
 from _tools import ledger, statements
 
@@ -50,14 +49,19 @@ def adjust_page(
     scripts[:] = [s for s in scripts if "thebe" not in f"{s.filename}{s.attributes}".lower()]
 
 
+def read_in_parallel(app: Sphinx) -> None:
+    """Use every core, or BOOK_JOBS of them: chapters run as Sphinx reads them."""
+    app.parallel = int(os.environ.get("BOOK_JOBS", os.cpu_count() or 1))
+    # These do nothing while pages are read, but omit to say so.
+    for name in ["sphinx_multitoc_numbering", "sphinx-mathjax-offline"]:
+        app.extensions[name].parallel_read_safe = True
+
+
 def setup(app: Sphinx) -> dict[str, bool]:
     """Register the book's directives and hooks."""
-    # Chapters run as they are read, and jupyter-book has no option for reading in parallel.
-    app.parallel = int(os.environ.get("BOOK_JOBS", os.cpu_count() or 1))
+    read_in_parallel(app)
     app.set_html_assets_policy("always")  # a page's only mathematics may be in a cell's output
-    for kind in PROOF_TYPES:
-        app.add_directive_to_domain("prf", kind, statements.Statement, override=True)
-    app.add_directive_to_domain("prf", "proof", statements.Proof, override=True)
+    app.add_domain(statements.Domain, override=True)
     app.add_directive("exercise", statements.Exercise)
     app.add_directive("ledger", ledger.Ledger)
     app.add_post_transform(statements.NameReferences)

@@ -8,6 +8,8 @@ from sphinx.addnodes import pending_xref
 from sphinx.transforms.post_transforms import SphinxPostTransform
 from sphinx.util.docutils import SphinxDirective
 from sphinx_proof.directive import ElementDirective
+from sphinx_proof.domain import ProofDomain
+from sphinx_proof.proof_type import PROOF_TYPES
 
 from _tools.pages import VERDICTS, in_ledger, short_name
 
@@ -72,6 +74,15 @@ class Exercise(Proof):
     def title(self) -> str:
         """Return the heading."""
         return ": ".join([f"Exercise {self.env.new_serialno('exercise') + 1}", *self.arguments])
+
+
+class Domain(ProofDomain):
+    """sphinx-proof's domain, with the book's directives."""
+
+    directives: ClassVar = {**dict.fromkeys(PROOF_TYPES, Statement), "proof": Proof}
+
+    def merge_domaindata(self, *_: object) -> None:
+        """Allow reading in parallel. The labels live in the environment, which is merged."""
 
 
 class NameReferences(SphinxPostTransform):

@@ -90,7 +90,12 @@ def test_a_result_without_a_check_fails_the_build(build):
     assert "po-equation-5 has no check" in build.run.stderr
     assert "beyond-unchecked has no check" in build.run.stderr
     assert "mg-theorem-3-2 has no statement" in build.run.stderr
-    assert "mg-lemma-3-1" not in build.run.stderr
+
+
+def test_nothing_else_is_warned_of(build):
+    warnings = [line for line in build.run.stderr.splitlines() if "WARNING:" in line]
+    assert all(" has no " in line or "made no claim" in line for line in warnings)
+    assert not any("mg-lemma-3-1" in line for line in warnings)
 
 
 def test_the_ledger_links_to_the_statement_and_the_check(build):

@@ -9,13 +9,14 @@ from _tools.pages import ROOT
 
 LAYERS = [
     {"machinery", "inputs", "files", "vector"},
-    {"domains", "conversions", "learners", "oracles"},
+    {"domains", "conversions", "learners", "oracles", "schedules"},
     {"methods"},
     {"drivers"},
     {"theory", "problems"},
     {"studies", "diagnosis"},
     {"notebook"},
 ]
+UPWARD = {"mislib.methods.protocol": {"mislib.drivers.stepper.Stepper"}}  # for Method.start
 HEIGHT = {name: height for height, layer in enumerate(LAYERS) for name in layer}
 MODULES = sorted(set((ROOT / "mislib").rglob("*.py")) - {ROOT / "mislib/__init__.py"})
 
@@ -42,6 +43,4 @@ def test_imports_point_downward(file):
     assert height(module) < len(LAYERS), "give this module a place in LAYERS"
     own = {name for name in imports(file) if name.partition(".")[0] == "mislib"}
     upward = {name for name in own if height(name) > height(module)}
-    if "def start(" in file.read_text("utf-8"):  # Method.start hands out a Stepper
-        upward = {name for name in upward if not name.endswith(".Stepper")}
-    assert upward == set()
+    assert upward == UPWARD.get(module, set())
