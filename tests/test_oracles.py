@@ -95,6 +95,14 @@ def test_each_worker_has_its_own_memory():
     assert_allclose(draw(Workers([ErrorFeedback(noisy, TopK(1))] * 3)), expected, atol=1e-14)
 
 
+def test_workers_may_differ():
+    def constant(c):
+        return lambda x, rng: np.full(3, c)
+
+    workers = [*map(constant, range(9)), Compressed(constant(14), TopK(1))]
+    assert_allclose(draw(Workers(workers), 1), [[5, 3.6, 3.6]])
+
+
 def test_fixed_preconditioners():
     assert_allclose(draw(Preconditioned(noisy, MATRIX)), draw(noisy) @ MATRIX.T)
     assert_allclose(draw(Preconditioned(noisy, [1, 2, 3])), draw(noisy) * [1, 2, 3])
@@ -131,7 +139,7 @@ def test_a_pickled_composition_gives_the_same_runs_in_lanes():
     problem = ml.problems.twist(3)
     inner = RMSScaled(Preconditioned(Minibatch(problem.oracle, 2), MATRIX))
     signs = Compressed(Compressed(problem.oracle, RandomK(2)), Sign(rescale=True))
-    oracle = Workers([ErrorFeedback(inner, TopK(2)), signs])
+    oracle = Workers([ErrorFeedback(inner, TopK(2)), signs] * 2)
     assert (oracle.dimension, oracle.compiled) == (3, True)
     problem, method = problem.with_oracle(pickle.loads(pickle.dumps(oracle))), ml.SGD(0.01)
     assert fits_lanes(oracle.sampler(3, np.random.default_rng(0)))

@@ -19,6 +19,8 @@ VIOLATED = [
     "Or average a larger batch before you compress, clip or take signs, and diagnose again. That "
     "moves the failure closer to the optimum, but need not remove it.",
     "If you precondition, build the matrix from earlier samples, not from the one it multiplies.",
+    "If rare outputs can be far larger than any sampled, they could reverse this verdict. Pass a "
+    "bound on their length as bound=H to allow for them.",
 ]
 
 _FEW = 10

@@ -11,14 +11,16 @@ A budget counts calls of the outermost oracle, however many samples each one dra
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from numpy.random import Generator
 
 from mislib import inputs
-from mislib.machinery import elementwise, part
+from mislib.machinery import elementwise, frozen_part, part
+from mislib.machinery.series import by_type, nth, series
 from mislib.oracles.compressors import Compressor
 from mislib.oracles.protocol import Oracle, OracleLike, Sampler, as_oracle
-from mislib.vector import Vector, add_scaled, assign, set_between, set_scaled, zeros
+from mislib.vector import Vector, add_scaled, assign, set_scaled, zeros
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,11 +109,7 @@ class ErrorFeedback(Compressed):
 
 @dataclass(frozen=True, eq=False)
 class Workers(Oracle):
-    """The plain mean of one call of each of several oracles, each with a memory of its own.
-
-    Compiling takes longer with every worker. For many identical ones that have no memory,
-    `Minibatch(worker, count)` is the same oracle.
-    """
+    """The plain mean of one call of each of several oracles, each with a memory of its own."""
 
     oracles: Sequence[OracleLike]
 
@@ -136,29 +134,38 @@ class Workers(Oracle):
         return all(as_oracle(oracle).compiled for oracle in self.oracles)
 
     def begin(self, dimension: int, rng: Generator) -> Sampler:
-        return _mean_of([as_oracle(o).sampler(dimension, rng) for o in self.oracles], dimension)
+        samplers = (as_oracle(oracle).sampler(dimension, rng) for oracle in self.oracles)
+        weight, h = 1 / len(self.oracles), zeros(dimension)
+        total: Sampler = _Nobody()
+        for team in by_type(samplers):
+            total = _Team(total, series(team), len(team), weight, h)
+        return total
 
 
-def _mean_of(samplers: list[Sampler], dimension: int) -> Sampler:
-    """A balanced tree, so that workers of one kind share their compiled code."""
-    if (half := len(samplers) // 2) == 0:
-        return samplers[0]
-    left, right = _mean_of(samplers[:half], dimension), _mean_of(samplers[half:], dimension)
-    return _Pair(left, right, 1 - half / len(samplers), zeros(dimension))
+@frozen_part
+class _Nobody:
+    lanes = True
+
+    def sample(self, x: Vector, rng: Generator, out: Vector) -> None:
+        assign(out, 0.0)
 
 
 @part
-class _Pair:
+class _Team:
+    """Workers of one type, who add their weighted messages to those of the others."""
+
     lanes = True
-    left: Sampler
-    right: Sampler
-    share: float  # of the right one
+    others: Sampler
+    workers: Any
+    size: int
+    weight: float
     h: Vector
 
     def sample(self, x: Vector, rng: Generator, out: Vector) -> None:
-        self.left.sample(x, rng, out)
-        self.right.sample(x, rng, self.h)
-        set_between(out, out, self.share, self.h)
+        self.others.sample(x, rng, out)
+        for i in range(self.size):
+            nth(self.workers, i).sample(x, rng, self.h)
+            add_scaled(out, self.weight, self.h)
 
 
 @part
