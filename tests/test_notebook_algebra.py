@@ -89,3 +89,14 @@ def test_inner_products_print_as_written():
 def test_only_vectors_have_inner_products(wrong):
     with pytest.raises(TypeError, match="not a vector"):
         nb.identity(nb.sqnorm(wrong), 0)
+
+
+def test_definitions_are_shown_and_substituted_in_order(capsys):
+    nb.identity(x * t, 2, where={x: 2 / t, t: 1 + s})
+    assert "t x = 2" in capsys.readouterr().out
+    nb.identity(nb.sqnorm(u), t**2 * nb.sqnorm(v), where={u: t * v})
+    nb.nonnegative(x**2 - 1, where={x: t, t: 1 + s})
+    with pytest.raises(nb.ClaimError):
+        nb.nonnegative(x**2 - 1, where={x: s})
+    with pytest.raises(nb.ClaimError):
+        nb.identity(1 / x, 1 / x, where={x: 0})

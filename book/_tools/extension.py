@@ -1,6 +1,7 @@
 """The book's Sphinx extension."""
 
 import os
+import re
 from pathlib import Path
 from shutil import copyfile
 from typing import Any
@@ -29,10 +30,10 @@ def tidy_cells(_: Sphinx, doctree: nodes.document) -> None:
 
 
 def unquote_values(_: Sphinx, doctree: nodes.document) -> None:
-    """Show a string from ``{eval}`` without its quotes, as JupyterLab does."""
+    """Show a string from ``{eval}`` without its quotes, and with true minus signs."""
     for value in doctree.findall(nodes.inline):
         if "text_plain" in value["classes"]:
-            value[:] = [nodes.Text(value.astext().strip("'"))]
+            value[:] = [nodes.Text(re.sub(r"\B-(?=\d)", "−", value.astext().strip("'")))]
 
 
 def adjust_page(

@@ -1,6 +1,6 @@
 """Claims that SymPy proves. Each displays the very expression that it checked."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import sympy as sp
 from sympy.printing.latex import LatexPrinter
@@ -8,28 +8,46 @@ from sympy.printing.latex import LatexPrinter
 from mislib.notebook.gram import Vector, components, in_gram_entries
 from mislib.notebook.output import ClaimError, announce
 
+Definitions = Mapping[sp.Symbol, sp.Expr]
 
-def identity(lhs: sp.Expr, rhs: sp.Expr, label: str = "") -> None:
-    """Prove that lhs = rhs, for scalars, matrices, matrix expressions or `vectors`."""
-    lhs, rhs = _defined(lhs, label), _defined(rhs, label)
-    for entry in _entries(lhs if rhs == 0 else lhs - rhs):
+
+def identity(
+    lhs: sp.Expr, rhs: sp.Expr, label: str = "", *, where: Definitions | None = None
+) -> None:
+    """Prove that lhs = rhs, for scalars, matrices, matrix expressions or `vectors`.
+
+    Definitions in ``where`` are displayed under the claim and substituted in order. That keeps
+    the claim readable, as SymPy would otherwise simplify it before it is shown.
+    """
+    left, right = _defined(lhs, label, where), _defined(rhs, label, where)
+    for entry in _entries(left if right == 0 else left - right):
         if not any(form == 0 for form in _forms(entry)):
             raise ClaimError(f"{label or 'identity'}: the sides differ by {sp.factor(entry)}.")
-    announce(label, "proved by SymPy", formula=f"{_latex(lhs)} = {_latex(rhs)}")
+    first, second = _latex(lhs), _latex(rhs)
+    formula = rf"\text{{both sides are }} {first}" if first == second else f"{first} = {second}"
+    announce(label, "proved by SymPy", formula=_with_definitions(formula, where))
 
 
-def nonnegative(expr: sp.Expr, label: str = "") -> None:
+def nonnegative(expr: sp.Expr, label: str = "", *, where: Definitions | None = None) -> None:
     """Prove that expr ≥ 0 from the assumptions on its symbols.
 
-    State a range by substitution: for t ≥ 1, write ``t = 1 + s`` with s nonnegative.
+    State a range by a definition: for t ≥ 1, pass ``where={t: 1 + s}`` with s nonnegative.
     """
-    expr = _defined(expr, label)
-    for form in _forms(expr) if expr.is_nonnegative else _forms(in_gram_entries(expr)):
+    value = _defined(expr, label, where)
+    for form in _forms(value if value.is_nonnegative else in_gram_entries(value)):
         if form.is_nonnegative:
-            steps = dict.fromkeys([_latex(expr), _latex(form)])
-            announce(label, "proved by SymPy", formula=" = ".join(steps) + r" \ge 0")
+            steps = [expr] if where else [expr, form]
+            formula = " = ".join(dict.fromkeys(map(_latex, steps))) + r" \ge 0"
+            announce(label, "proved by SymPy", formula=_with_definitions(formula, where))
             return
-    raise ClaimError(f"{label or 'nonnegative'}: SymPy cannot show that {expr} ≥ 0.")
+    raise ClaimError(f"{label or 'nonnegative'}: SymPy cannot show that {value} ≥ 0.")
+
+
+def _with_definitions(formula: str, where: Definitions | None) -> str:
+    if not where:
+        return formula
+    listed = r",\quad ".join(f"{_latex(name)} = {_latex(value)}" for name, value in where.items())
+    return rf"\begin{{gathered}} {formula} \\ \text{{where }} {listed} \end{{gathered}}"
 
 
 class _Printer(LatexPrinter):
@@ -45,8 +63,8 @@ def _latex(expr: sp.Expr) -> str:
     return str(_Printer().doprint(expr))
 
 
-def _defined(value: sp.Expr, label: str) -> sp.Expr:
-    expr = sp.sympify(value, strict=True)
+def _defined(value: sp.Expr, label: str, where: Definitions | None) -> sp.Expr:
+    expr = sp.sympify(value, strict=True).subs(list((where or {}).items()))
     if expr.has(sp.nan, sp.zoo) or expr in (sp.oo, -sp.oo) or 0 in getattr(expr, "shape", ()):
         raise ClaimError(f"{label or 'claim'}: {expr} is undefined or empty.")
     return expr
