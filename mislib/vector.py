@@ -100,5 +100,5 @@ def normalise(y: Vector) -> float:
     """Set y ← y/‖y‖ at any scale, leaving zero as it is. Return ‖y‖² afterwards: 1 or 0."""
     set_scaled(y, _rescue(dot(y, y)), y)
     square = dot(y, y)
-    set_scaled(y, where(square == 0, 0.0, 1 / math.sqrt(square)), y)
+    set_scaled(y, 1 / math.sqrt(where(square == 0, 1.0, square)), y)
     return where(square == 0, 0.0, 1.0)
