@@ -143,6 +143,24 @@ def test_a_rare_feature_is_learned():
     np.testing.assert_allclose(solve(oracle, calls=20_000), CENTER, atol=0.05)
 
 
+def test_it_trains_a_small_network():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(256, 2))
+    y = X[:, 0] * X[:, 1]  # no linear model explains any of this
+
+    def errors_and_gradient(weights, rows):
+        first, second = weights[:32].reshape(2, 16), weights[32:]
+        hidden = np.maximum(X[rows] @ first, 0)
+        errors = hidden @ second - y[rows]
+        back = X[rows].T @ (np.outer(errors, second) * (hidden > 0))
+        return errors, np.append(back, hidden.T @ errors)
+
+    stepper = ml.TuningFree().start(0.3 * rng.normal(size=48))
+    for rows in rng.integers(256, size=(2000, 8)):
+        stepper.tell(errors_and_gradient(stepper.ask(), rows)[1])
+    assert errors_and_gradient(stepper.solution, slice(None))[0].var() < 0.2 * y.var()
+
+
 def test_a_constant_gradient_on_a_box_leads_to_its_end():
     assert 0.999 < solve(lambda x, _: [-1.0], [0], 20_000, ml.Box([-1], [1]))[0] <= 1
 
