@@ -60,9 +60,11 @@ class PrimalDual:
         return learner
 
     def ask(self) -> Vector:
+        """The point to play."""
         return self.z
 
     def tell(self, g: Vector, hint: Vector, next_h: Vector) -> None:
+        """Receive g_t and v_t, and with them h_{t+1}."""
         self.correct(g)
         self.base.tell(self.g_hat)
 

@@ -48,6 +48,7 @@ class PrimalDualOptimism(PrimalOptimism):
             raise ValueError(f"gradient_hints must be 'last' or None, not {source!r}")
 
     def wrap(self, region: Region, v0: Vector, diameter: float) -> Any:
+        """A fresh online learner around two copies of the base learner."""
         base, scalar = (
             compiled_learner(self.base.start(dimension, 2 * self.G, diameter), dimension)
             for dimension in (v0.size, 1)
@@ -55,6 +56,7 @@ class PrimalDualOptimism(PrimalOptimism):
         return PrimalDual.around(base, scalar, region, v0, self.G)
 
     def begin(self, x0: Vector, rng: Generator) -> State:
+        """The state of `PrimalOptimism`, with a source of gradient hints."""
         echo = float(self.gradient_hints == "last")
         gradient_hints = GradientHints(echo, zeros(x0.size), np.zeros(1, np.int64))
         return PrimalDualState(**vars(super().begin(x0, rng)), gradient_hints=gradient_hints)
@@ -67,7 +69,7 @@ class PrimalDualOptimism(PrimalOptimism):
         gradient_hint: ArrayLike | None = None,
         **others: ArrayLike,
     ) -> None:
-        # Neither hint is stored until both have passed their checks.
+        """Check both hints, and store neither until both have passed."""
         h = None if gradient_hint is None else self._checked(gradient_hint, state.y)
         super().advise(state, hint, **others)
         if h is not None:
@@ -113,6 +115,7 @@ class PrimalDualState(OptimisticState):
     gradient_hints: GradientHints = field(kw_only=True)
 
     def tell(self, g: Vector) -> None:
+        """Receive one finite gradient."""
         next_h = self.gradient_hints.next(g)
         self.learner.tell(g, self.close_round(), next_h)
         self.open_round()
