@@ -2,9 +2,10 @@
 
 import contextlib
 import functools
+import queue
 import threading
-from collections.abc import Generator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, as_completed
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 import cloudpickle
@@ -19,6 +20,18 @@ Finished = Generator[tuple[str, list[Outcome]], None, None]
 
 class _Stopped(BaseException):
     """Ends a thread's job. It is no `Exception`, which would count as a failed seed."""
+
+
+def _as_they_finish(futures: Sequence[Future[Any]]) -> Iterator[Future[Any]]:
+    """Like `as_completed`, but awake: a notebook's stop button cannot always end a blocked wait."""
+    finished: queue.SimpleQueue[Future[Any]] = queue.SimpleQueue()
+    for future in futures:
+        future.add_done_callback(finished.put)
+    left = len(futures)
+    while left:
+        with contextlib.suppress(queue.Empty):
+            yield finished.get(timeout=0.1)
+            left -= 1
 
 
 def run_locally(
@@ -39,7 +52,7 @@ def run_locally(
                 pool.submit(competitors[name].attempt, seeds, report_or_stop): name
                 for name, seeds in threaded
             }
-            for future in as_completed(futures):
+            for future in _as_they_finish(list(futures)):
                 yield futures.pop(future), future.result()
         finally:
             stop.set()
@@ -62,7 +75,7 @@ def run_on(
             future = executor.submit(_attempt, parcels[name], seeds)
             futures[future] = name, seeds
             pending.callback(future.cancel)
-        for future in as_completed(futures):
+        for future in _as_they_finish(list(futures)):
             (name, seeds), error = futures[future], future.exception()
             if isinstance(error, inputs.ShapeError) or not isinstance(error, Exception | None):
                 raise error

@@ -1,0 +1,138 @@
+"""Compiling, caching and interrupting."""
+
+import _thread
+import os
+import shutil
+import subprocess
+import sys
+import threading
+import tracemalloc
+from pathlib import Path
+
+import numba
+import numpy as np
+import pytest
+from catalogue import DOMAIN, X0, oracle, stream
+
+import mislib as ml
+from mislib.machinery import Packed, part
+from mislib.vector import add_scaled, dot
+
+TRAP = ml.problems.trap()
+LAUNCH = """
+import sys
+from numba.core import event
+with event.install_recorder("numba:compile") as compiled:
+    import mislib as ml
+    at_import = len(compiled.buffer)
+    heavy = {"matplotlib", "sympy", "pandas", "scipy.optimize", "scipy.stats"} & set(sys.modules)
+    x = ml.minimize(ml.Problem(lambda x, rng: [1.0], [0]), ml.SGD(1), 3).x
+print(x[0], len(compiled.buffer) > 0, at_import, *heavy)
+"""
+
+
+def test_the_cache_serves_a_second_process_and_follows_an_edit(tmp_path):
+    ignore = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(Path(ml.__file__).parent, tmp_path / "mislib", ignore=ignore)
+
+    def launch():
+        command = [sys.executable, "-c", LAUNCH]
+        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+        return subprocess.Popen(command, cwd=tmp_path, env=environment, stdout=-1, text=True)
+
+    def output(process):
+        return process.communicate()[0].strip()
+
+    assert {output(twin) for twin in [launch(), launch()]} - {"-3.0 False 0"} == {"-3.0 True 0"}
+    assert output(launch()) == "-3.0 False 0"
+    callee = tmp_path / "mislib" / "vector.py"
+    callee.write_text(callee.read_text("utf-8").replace("y + c * x", "y + 2 * c * x"), "utf-8")
+    assert output(launch()) == "-6.0 True 0"
+
+
+def test_a_redefined_oracle_or_part_runs_its_new_code():
+    for step in (0.01, 0.02):  # as when a cell is edited and run again
+
+        @numba.njit
+        def constant(x, rng):
+            return np.full(x.size, step)  # noqa: B023
+
+        @part
+        class Run:
+            z: np.ndarray
+
+            def ask(self):
+                return self.z
+
+            def tell(self, g):
+                self.z[0] = step  # noqa: B023
+
+        class Base:
+            def start(self, dimension, G, diameter):
+                return Run(np.zeros(dimension))
+
+        assert ml.minimize(ml.Problem(constant, [0]), ml.SGD(1), 1).x == -step
+        stepper = ml.PrimalOptimism(DOMAIN, 3, Base(), ml.Polyak()).start(X0)
+        stepper.tell(X0)
+        assert stepper.ask()[0] == pytest.approx(X0[0] + step)
+
+
+@part
+class Pair:
+    a: np.ndarray
+    b: np.ndarray
+
+
+def add_and_dot(pair):
+    add_scaled(pair.a, 2.0, pair.b)
+    return dot(pair.a, pair.b)
+
+
+def test_loops_cover_exactly_their_vectors_at_every_length():
+    for length in range(1, 140):
+        padded = stream(length).integers(-9, 9, (2, length + 2)).astype(float)
+        expected = padded.copy()
+        expected[0, 1:-1] += 2 * expected[1, 1:-1]
+        packed = Packed(Pair(*padded[:, 1:-1]))
+        assert packed.bind(add_and_dot)() == expected[0, 1:-1] @ expected[1, 1:-1]
+        np.testing.assert_array_equal(padded, expected)
+
+
+def test_a_field_that_compiled_code_cannot_hold_is_named():
+    with pytest.raises(TypeError, match=r"Pair\.b must be"):
+        Packed(Pair(np.zeros(2), [1, 2]))
+
+
+@pytest.mark.parametrize(
+    "run",
+    [
+        lambda budget: ml.minimize(TRAP, ml.SGD(0.1), budget),
+        lambda budget: ml.minimize(ml.Problem(oracle, X0), ml.SGD(0.1), budget),
+        lambda budget: ml.compare(TRAP, {"": ml.SGD(0.1)}, budget, 64, threads=2),
+    ],
+)
+def test_ctrl_c_stops_a_run_that_would_take_years(run):
+    run(1)
+    before, timer = threading.active_count(), threading.Timer(0.2, _thread.interrupt_main)
+    timer.start()
+    with pytest.raises(KeyboardInterrupt):
+        run(10**17)
+    timer.join()
+    assert threading.active_count() <= before
+
+
+def test_memory_does_not_grow_with_the_budget():
+    def peak(budget):
+        tracemalloc.start()
+        ml.minimize(TRAP, ml.SGD(0.1), budget)
+        return (tracemalloc.get_traced_memory()[1], tracemalloc.stop())[0]
+
+    ml.minimize(TRAP, ml.SGD(0.1), 1)
+    assert peak(10**7) < 2 * peak(10**3)
+
+
+def test_a_bar_shows_when_asked_for_and_not_when_nobody_watches(capsys):
+    ml.minimize(TRAP, ml.SGD(0.1), 100)
+    assert capsys.readouterr().err == ""
+    ml.minimize(TRAP, ml.SGD(0.1), 100, progress=True)
+    assert "calls" in capsys.readouterr().err

@@ -1,0 +1,125 @@
+"""Saved runs: across processes and releases, with users' parts, and when things go wrong."""
+
+import errno
+import os
+import pickle
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from catalogue import DOMAIN, METHODS, X0, Descent, drive, oracle, stream
+from numpy.testing import assert_allclose, assert_array_equal
+
+import mislib as ml
+from mislib import files
+
+HERE = Path(__file__).parent
+
+
+def rest_of_the_run(path):
+    rng = stream()
+    rng.random(37 * X0.size)
+    return drive(ml.resume(path), 63, rng).solution
+
+
+def whole_run(method):
+    return ml.minimize(ml.Problem(oracle, X0), method, 100).x
+
+
+@pytest.fixture
+def saved(tmp_path):
+    drive(METHODS["Algorithm 2"].start(X0), 37, stream()).save(tmp_path / "run.npz")
+    return tmp_path / "run.npz"
+
+
+def test_a_new_process_resumes_in_the_middle_of_a_minibatch(saved):
+    assert ml.resume(saved).batch_remaining == 8
+    code = "import sys, test_saving as t; print(t.rest_of_the_run(sys.argv[1]).tolist())"
+    output = subprocess.check_output([sys.executable, "-c", code, saved], cwd=HERE, text=True)
+    assert output.strip() == str(whole_run(METHODS["Algorithm 2"]).tolist())
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_files_of_format_version_1_still_resume(name):
+    # Each was saved after 37 calls. Never write them again: a change that needs to, needs a migration.
+    path = HERE / "formats" / "run-1" / f"{name.replace(' ', '-').lower()}.npz"
+    assert_allclose(rest_of_the_run(path), whole_run(METHODS[name]), rtol=1e-9)
+
+
+@pytest.mark.parametrize(
+    "method",
+    [
+        ml.PrimalOptimism(DOMAIN, 3, Descent()),
+        ml.PrimalOptimism(DOMAIN, 3, hints=lambda y, rng: y + rng.random(3)),
+        ml.NormalizedDescent(1, lambda t: 0.5 / t, 4),
+    ],
+)
+def test_a_part_of_the_users_is_passed_again(method, tmp_path):
+    rng, path = stream(), tmp_path / "run.npz"
+    drive(method.start(X0), 37, rng).save(path)
+    with pytest.raises(ValueError, match="method="):
+        ml.resume(path)
+    assert_array_equal(drive(ml.resume(path, method), 63, rng).solution, whole_run(method))
+
+
+def test_another_method_is_refused(saved):
+    with pytest.raises(ValueError, match="another method"):
+        ml.resume(saved, method=ml.NormalizedDescent(0.6, 0.1))
+
+
+def test_a_learner_that_cannot_be_saved_says_which_attribute(tmp_path):
+    class Hoarder(Descent):
+        def start(self, *arguments):
+            run = super().start(*arguments)
+            run.seen = set()
+            return run
+
+    with pytest.raises(TypeError, match=r"learner\.seen, a set"):
+        ml.PrimalOptimism(DOMAIN, 3, Hoarder()).start(X0).save(tmp_path / "run.npz")
+    assert not list(tmp_path.iterdir())
+
+
+class Bomb:
+    def __init__(self, marker):
+        self.marker = marker
+
+    def __reduce__(self):
+        return Path.touch, (self.marker,)
+
+
+def test_a_truncated_damaged_or_foreign_file_is_refused_and_not_executed(saved, tmp_path):
+    whole, bomb = saved.read_bytes(), Bomb(tmp_path / "executed")
+    np.savez(tmp_path / "other.npz", x=np.arange(3))
+    np.savez(tmp_path / "pickled.npz", header=np.array([bomb], object))
+    foreign = [(tmp_path / name).read_bytes() for name in ("other.npz", "pickled.npz")]
+    flipped = whole.replace(X0.tobytes(), (X0 + 1).tobytes())
+    for content in [b"", b"text", pickle.dumps(bomb), *foreign, whole[:500], whole[:-9], flipped]:
+        saved.write_bytes(content)
+        with pytest.raises(ValueError, match="not a mislib run"):
+            ml.resume(saved)
+        assert saved.read_bytes() == content
+    assert not bomb.marker.exists()
+
+
+def test_a_newer_version_or_a_wrong_state_is_refused(saved):
+    header, arrays = files.read(saved, "run", 1)
+    del header["format"], header["version"], arrays["header"]
+    files.write(saved, "run", 2, header, arrays)
+    with pytest.raises(ValueError, match="version 2"):
+        ml.resume(saved)
+    files.write(saved, "run", 1, header, arrays | {"state.total": np.zeros(1)})
+    with pytest.raises(ValueError, match="another type or shape"):
+        ml.resume(saved)
+
+
+def test_a_full_disk_leaves_the_old_file_whole(saved, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    before, stepper = saved.read_bytes(), drive(ml.resume(saved), 5, stream())
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(OSError, match=r"No space.*nothing was saved"):
+        stepper.save(saved)
+    assert (saved.read_bytes(), list(saved.parent.iterdir())) == (before, [saved])

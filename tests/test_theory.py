@@ -1,0 +1,110 @@
+"""Parameters and bounds, against the papers' formulas written out again."""
+
+import math
+
+import numpy as np
+import pytest
+from catalogue import DOMAIN, X0, Descent, oracle
+from hypothesis import given
+from hypothesis import strategies as st
+from pytest import approx  # noqa: PT013
+
+import mislib as ml
+
+A1 = ml.TransformedGradients(R=2, H=3, lambda_min=0.5, lambda_max=4.5, rho=0.7)
+A2 = ml.CorrelatedGradients(R=2, H=3, L=5, alpha=0.7, beta=0.4)
+A3 = ml.HiddenConvexity(H=3, alpha=0.7, beta=0.4, rho=5, D1=1, D2=2)
+
+
+@pytest.mark.parametrize("budget", [0, 9, 998, 999, 10**5])
+def test_theorem_3_2(budget):
+    N = budget + 1
+    harmonic = math.fsum(1 / t for t in range(1, N + 1))
+    step = math.sqrt(4 / (2 * 0.5) + 4 * 0.7 * harmonic * 6**3) / (3 * math.sqrt(6.5 * N))
+    bound = 2 * 2 * 3 * math.sqrt((1 / (2 * 0.5) + 4 * 0.7 * 2 * 27 * harmonic) * 6.5 / N)
+    method = A1.method(budget)
+    assert (method.radius, method.step, A1.guarantee(budget)) == approx((6, step, bound), 1e-13)
+
+
+def test_theorem_4_4_counts_whole_minibatches():
+    k, X, Y = 12 / 0.7, 2 * 3 / (0.7**2 * 0.4), 5 * 4 / 0.7**4
+    calls = 0
+    for batches in range(40):
+        assert A2.guarantee(calls) == approx((54 * X + 2889 * Y) / (batches + 1 + k), 1e-13)
+        size = math.ceil((batches + 2 + k) ** 2)
+        assert A2.guarantee(calls + size - 1) == A2.guarantee(calls)
+        calls += size
+
+
+def test_very_many_minibatches_are_counted_safely():
+    exact = sum((t + 13) ** 2 for t in range(1, 200_001))
+    assert 0 <= ml.CorrelatedGradients(1, 1, 1, 1, 1).calls_for(200_000) - exact <= 200_000
+
+
+@pytest.mark.parametrize(("declared", "rho"), [(5, 5), (0, 0.14)])
+def test_theorem_5_4(declared, rho):
+    known = ml.HiddenConvexity(H=3, alpha=0.7, beta=0.4, rho=declared, D1=1, D2=2)
+    bound = 20 * 3 * 2 ** (4 / 3) * rho ** (1 / 3) / (0.28 ** (4 / 3) * 100)
+    assert known.guarantee(1e6) == approx(bound, 1e-13)
+
+
+def test_practical_schedules():
+    second = A2.method(100, practical=True)
+    assert (second.radius, second.step.at(3), second.batch.at(3)) == approx((24 / 0.7, 8 / 7, 9))
+    full, short = A3.method(100), A3.method(100, practical=True)
+    assert short.loops == tuple(math.ceil(count / 200) for count in full.loops)
+    assert (short.radius, short.step) == (full.radius, full.step)
+
+
+@given(st.sampled_from([A1, A2, A3]), st.floats(0.5, 1e6))
+def test_budget_for_is_the_least_budget_that_suffices(known, gap):
+    budget = known.budget_for(gap)
+    assert known.guarantee(budget) <= gap
+    assert budget == 0 or known.guarantee(budget - 1) > gap
+
+
+def test_an_unreachable_gap_is_refused():
+    with pytest.raises(ValueError, match="gap"):
+        A2.budget_for(1e-200)
+
+
+def coin_betting_premise(K, squares, G, epsilon):
+    n, gamma = squares / G**2, (2 - math.log(3)) / 2
+    spread = (4 + 2 * n**0.5) * math.exp(gamma / 8) * (1 + 4 * n) ** (1 / (2 * gamma))
+    log = max(1, math.log(K * G * spread / epsilon))
+    return 4 * G * log, 2 * log**0.5 + 2 * 2**0.5
+
+
+def freegrad_premise(K, squares, G, epsilon):
+    V = G**2 + squares
+    log = max(1, math.log(K * V**0.5 * (2 * G + (2 * V) ** 0.5) / (epsilon * G)))
+    return 2 * G * log, (2 * log) ** 0.5
+
+
+@pytest.mark.parametrize(
+    ("base", "premise"), [(ml.CoinBetting(), coin_betting_premise), (ml.FreeGrad(), freegrad_premise)]
+)
+def test_the_regret_bound(base, premise):
+    G, D, T, u = 3, 1.4, 80, np.array([0.4, 0.3, 0.3])
+    method = ml.PrimalOptimism(DOMAIN, G, base, ml.Polyak())
+    history = ml.minimize(ml.Problem(oracle, X0), method, T, record=True).history
+    alpha = np.append(G**2, np.sum(history.state.learner.g_hat[1:] ** 2, axis=1))
+    Q = alpha @ np.sum((np.vstack([X0, history.queries]) - u) ** 2, axis=1)
+    Lambda = sum(alpha[t] / alpha[:t].sum() for t in range(1, T + 1))
+    epsilon = G * D / 2
+    psi, phi = premise(epsilon / G + D * T**0.5, alpha[1:].sum(), G, epsilon)
+    bound = epsilon + (psi / G + (phi**2 + (1 + phi) ** 2 * Lambda) ** 0.5) * Q**0.5
+    assert ml.regret_bound(history, u)[-1] == approx(bound, 1e-12)
+    assert ml.regret(history, u)[-1] == approx(np.sum(history.gradients * (history.queries - u)))
+
+
+def test_the_regret_bound_refuses_what_it_does_not_cover():
+    def run(method):
+        return ml.minimize(ml.Problem(oracle, X0), method, 5, record=True).history
+
+    with pytest.raises(ValueError, match="outside the domain"):
+        ml.regret_bound(run(ml.PrimalOptimism(DOMAIN, 3)), [2, 2, 2])
+    with pytest.raises(TypeError, match="premise"):
+        ml.regret_bound(run(ml.PrimalOptimism(DOMAIN, 3, Descent())), X0)
+    with pytest.raises(TypeError, match="PrimalOptimism"):
+        ml.regret(run(ml.SGD(1)), X0)

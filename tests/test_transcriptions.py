@@ -1,0 +1,107 @@
+"""Every step of each algorithm equals the literal one, on runs where the rare branches fire."""
+
+from collections import Counter
+
+import literal
+import numpy as np
+import pytest
+from catalogue import X0, drive, oracle, stream
+
+import mislib as ml
+from mislib.drivers.seeding import method_rng
+
+
+def follow(method, transcription, *settings, x0=X0, origin=X0, gradient=oracle, calls=150):
+    """Compare a run with the transcription, which measures from `origin`. Return what fired."""
+    history = drive(method.start(x0, record=True), calls, stream(), gradient).history
+    fired = Counter()
+    queries, answers = zip(*transcription(history.gradients, fired, *settings), strict=True)
+    np.testing.assert_allclose(history.queries - origin, queries, rtol=0, atol=1e-10)
+    np.testing.assert_allclose(history.solutions[1:] - origin, answers, rtol=0, atol=1e-10)
+    return fired
+
+
+@pytest.mark.parametrize("d", [1, 3, 20, 101])
+def test_algorithm_1(d):
+    x0 = np.linspace(-0.5, 0.3, d)
+    fired = follow(ml.AveragedDescent(0.5, 0.1), literal.algorithm_1, 0.5, 0.1, x0=x0, origin=x0)
+    assert fired["projection"]
+
+
+def test_algorithm_2():
+    def eta(t):
+        return 0.5 / (t + 3) ** 0.5
+
+    def noisy(x, rng):
+        return oracle(x, rng) + 2 * rng.standard_normal(3)
+
+    method = ml.NormalizedDescent(0.5, eta, lambda t: 1 + t / 50)
+    settings = 0.5, eta, lambda t: 1 + t / 50
+    fired = follow(method, literal.algorithm_2, *settings, gradient=noisy, calls=300)
+    assert fired["correction"]
+
+
+def test_algorithm_2_as_the_theorem_sets_it():
+    R, alpha = 0.01, 0.9
+    D, k = 12 * R / alpha, 12 / alpha
+    settings = D, lambda t: 6 * D / (alpha * (t + 1 + k)), lambda t: (t + 1 + k) ** 2
+    method = ml.CorrelatedGradients(R, 3, 1, alpha, 1).method(2000)
+    assert follow(method, literal.algorithm_2, *settings, calls=2000)["correction"]
+
+
+@pytest.mark.parametrize("rho", [4.0, 0.01])
+def test_algorithm_3(rho):
+    constants = 1.0, 0.9, 0.95, rho, 0.1, 0.4
+    method = ml.HiddenConvexity(*constants).method(1500)
+    fired = follow(method, literal.algorithm_3, *constants, method_rng(0), calls=1500)
+    assert fired["projection"]
+    assert fired["retraction"]
+    assert fired["stage"] >= 3
+
+
+DOMAINS = {
+    "ball": (ml.Ball(0.7, X0), lambda z: literal.on_ball(z, 0.7, X0), 1.4, X0),
+    "box": (ml.Box(-0.5, [0.6, 2, 0.2]), lambda z: np.clip(z, -0.5, [0.6, 2, 0.2]), 7.95**0.5, X0),
+    "simplex": (ml.Simplex(), literal.on_simplex, 2**0.5, np.array([0.2, 0.3, 0.5])),
+}
+BASES = {ml.CoinBetting: literal.coin_betting, ml.FreeGrad: literal.freegrad}
+
+
+@pytest.mark.parametrize(
+    ("domain", "base", "conversion", "beta", "hints", "hint"),
+    [
+        ("ball", ml.CoinBetting(), ml.ScheduleFree(0.7), lambda t: 0.7, "query", lambda y, z: y),
+        ("ball", ml.CoinBetting(0.2), ml.ScheduleFree(), lambda t: 0.9, None, lambda y, z: X0),
+        ("box", ml.FreeGrad(), ml.LinearDecay(60), lambda t: t / 60, "iterate", lambda y, z: z),
+        ("box", ml.FreeGrad(5), ml.Polyak(), lambda t: 0, lambda y, _: -3 * y, lambda y, z: -3 * y),
+        ("simplex", ml.CoinBetting(), ml.Anytime(), lambda t: 1, "query", lambda y, z: y),
+    ],
+)
+def test_primal_optimism(domain, base, conversion, beta, hints, hint):
+    domain, project, diameter, x0 = DOMAINS[domain]
+    learner = BASES[type(base)](3, 3, base.wealth or 3 * diameter / 2)
+    method = ml.PrimalOptimism(domain, 3, base, conversion, hints)
+    settings = x0, 3, project, learner, beta, hint
+    assert follow(method, literal.primal_optimism, *settings, x0=x0, origin=0, calls=60)["removal"]
+
+
+@pytest.mark.parametrize(
+    ("options", "step"),
+    [
+        ({}, lambda t: 0.3),
+        ({"decay": "sqrt", "average": True}, lambda t: 0.3 / t**0.5),
+        ({"decay": "inverse"}, lambda t: 0.3 / t),
+        ({"decay": "linear", "horizon": 150}, lambda t: 0.3 * (151 - t) / 150),
+    ],
+)
+def test_sgd(options, step):
+    method = ml.SGD(0.3, ml.Ball(0.5, X0), **options)
+    follow(method, literal.sgd, step, lambda z: literal.on_ball(z, 0.5), method.average)
+
+
+def test_algorithm_2_corrects_a_step_that_starts_inwards():
+    # Near the boundary a nearly tangent step leaves the ball, though ⟨u, x⟩ is positive.
+    gradients = iter([[-1, 0, 0], [-1, 0, 0], [0.1, 1, 0]])
+    settings = 1, lambda t: 0.5, lambda t: 1
+    method, script = ml.NormalizedDescent(1, 0.5), lambda x, rng: next(gradients)
+    assert follow(method, literal.algorithm_2, *settings, gradient=script, calls=3)["correction"]
