@@ -103,6 +103,16 @@ def test_intervals_cover(noise, d, cosine):
     assert np.mean(covered) >= 0.95
 
 
+def test_intervals_cover_top_1_of_heavy_tailed_rows():
+    rng = np.random.default_rng(4)
+    rows = rng.lognormal(0, 1.5, (5, 500, 20)) - 3  # five points, with 500 examples each
+    kept = np.where(abs(rows) == abs(rows).max(axis=2, keepdims=True), rows, 0)
+    g, mean = rows.mean(axis=1), kept.mean(axis=1)
+    cosines = np.sum(g * mean, axis=1) / np.linalg.norm([g, mean], axis=2).prod(axis=0)
+    found = [ml.diagnose(kept[:, rng.integers(500, size=300)], g).cosines for _ in range(100)]
+    assert np.mean([np.all((c.low <= cosines) & (cosines <= c.high)) for c in found]) >= 0.95
+
+
 def test_noise_in_high_dimension_does_not_lengthen_the_mean():
     gradient = np.full(2000, 2000**-0.5)
     log = gradient + np.random.default_rng(3).normal(size=(500, 2000))
@@ -149,6 +159,7 @@ def test_every_form_of_a_log_gives_the_same_report():
         ([block.tolist() for block in log], gradients.tolist()),
         ([pd.DataFrame(block) for block in log], pd.DataFrame(gradients)),
         (pd.DataFrame(rows), pd.DataFrame(repeated)),
+        (pd.Series(list(rows)), pd.Series(list(repeated))),
         (rows, identity, repeated),
     ]:
         assert_allclose(ml.diagnose(*arguments).cosines, expected.cosines)

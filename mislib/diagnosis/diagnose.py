@@ -79,6 +79,7 @@ def _read(
     oracle: Any, true_gradient: Any, points: Any, samples: int, seed: int
 ) -> tuple[Iterable[Iterable[Rows]], Rows, Rows | None]:
     """For each point: its blocks of samples, its true gradient, and its place if known."""
+    oracle, true_gradient, points = map(sources.unnested, (oracle, true_gradient, points))
     sources.check_columns(true_gradient, points, *(oracle if type(oracle) is list else [oracle]))
     places = None if points is None else sources.table(points, "points")
     gradients = sources.true_gradients(true_gradient, places)

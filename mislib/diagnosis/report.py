@@ -98,10 +98,13 @@ class Diagnosis:
         for name, (color, marker) in _STYLES.items():
             if (chosen := self.status == name).any():
                 x, (cosine, low, high) = self.gradient_lengths[chosen], np.array(self.cosines)
-                ax.vlines(x, low[chosen], high[chosen], color=color, linewidth=1.2)
+                ax.plot([x, x], [low[chosen], high[chosen]], color=color, linewidth=1.2)
                 ax.plot(x, cosine[chosen], marker, color=color, markersize=4, label=name)
                 ax.legend()
         ax.set(xscale="log", ylim=(-1.05, 1.05), title=f"Verdict: {self.verdict}")
+        left, right = np.log10(ax.get_xlim())
+        ax.set_xlim(10 ** np.floor(left), 10 ** np.ceil(right))  # so that no tick labels overlap
+        ax.tick_params(axis="x", which="minor", labelbottom=False)
         ax.set(xlabel="length of the true gradient", ylabel="cosine with the oracle's mean")
         return ax
 
@@ -126,7 +129,7 @@ class Diagnosis:
         return "\n".join([headline, *facts, "What to do next:", *steps])
 
     def _repr_html_(self) -> str:
-        cell = '<td style="text-align:left">{}</td>'
+        cell = '<td style="text-align:left;padding:0 1em 0 0">{}</td>'
         rows = "".join(
             f"<tr>{cell.format(name)}{cell.format(fact)}</tr>"
             for name, fact in self._facts().items()
@@ -134,7 +137,8 @@ class Diagnosis:
         steps = "".join(f"<li>{html.escape(step)}</li>" for step in self.advice)
         return (
             f"<div><p><strong>Verdict: {self.verdict}.</strong> {advice.MEANING[self.verdict]}</p>"
-            f"<table>{rows}</table><p>What to do next:</p><ul>{steps}</ul></div>"
+            f"<table style='margin:0 0 1em'>{rows}</table>"
+            f"<p>What to do next:</p><ul>{steps}</ul></div>"
         )
 
 

@@ -14,6 +14,11 @@ from mislib.vector import Vector
 _BLOCK_NUMBERS = 2**18  # 2 MB of samples at a time
 
 
+def unnested(value: Any) -> Any:
+    """A pandas column or object array of vectors as a list of them, and anything else as it is."""
+    return list(value) if getattr(value, "dtype", None) == np.dtype(object) else value
+
+
 def table(value: Any, name: str) -> Rows:
     """A finite float64 copy with one row for each point. A flat vector is a single point."""
     rows = np.atleast_2d(inputs.real_array(value, name)).astype(float)

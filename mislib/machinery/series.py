@@ -1,6 +1,6 @@
 """Many parts of one type, which compiled code visits in a loop, so that it compiles only one."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from numba import types
@@ -45,4 +45,4 @@ def _nth(_: Any, whole: PartType, __: Any) -> Any:
 
 
 #: `nth(series, i)` is its part number i, in compiled code.
-nth: Callable[[Any, int], Any] = _nth
+nth: Any = _nth
