@@ -48,7 +48,8 @@ def diagnose(
     samples, seed
         How many times to call the oracle at each point, and the seed. A log ignores them.
     confidence
-        The level at which all intervals hold together. A false "violated" is rarer than 1 minus it.
+        The level at which all intervals hold together. It is approximate, and cautious unless
+        the samples have missed a heavy tail: see `bound`.
     bound
         H, a bound on the length of any output, if one is known. The intervals allow for outcomes
         too rare to have been seen. Without H they take these to be no larger than the samples
