@@ -45,6 +45,12 @@ def assign(_: Vector, x: Vector | float) -> Vector | float:
 
 
 @elementwise
+def assign_and_square(_: Vector, x: Vector) -> tuple[Vector, Vector]:
+    """Set y ← x, and return ‖x‖²."""
+    return x, x * x
+
+
+@elementwise
 def assign_if(y: Vector, flag: float, x: Vector) -> Vector:
     """Set y ← x if `flag` is not zero."""
     return np.where(flag != 0, x, y)
@@ -88,7 +94,12 @@ def _rescue(square: float) -> float:
 @helper
 def distance(a: Vector, b: Vector | float) -> float:
     """‖a − b‖, also where its square leaves the range of floats. `b` may be 0."""
-    square = squared_distance(a, b)
+    return root(squared_distance(a, b), a, b)
+
+
+@helper
+def root(square: float, a: Vector, b: Vector | float) -> float:
+    """`distance(a, b)`, given its square as first computed."""
     if some((square < SMALLEST_SQUARE) | (square > LARGEST_SQUARE)):
         c = _rescue(square)
         return math.sqrt(_rescaled_squared_distance(a, b, c)) / c

@@ -25,7 +25,10 @@ BUILDERS = {
     ],
     "G": [lambda v: ml.PrimalOptimism(DOMAIN, v)],
     "wealth": [ml.CoinBetting, ml.FreeGrad],
-    "H": [lambda v: ml.TransformedGradients(1, v, 1, 1), lambda v: ml.HiddenConvexity(v, 1, 1, 1, 0, 1)],
+    "H": [
+        lambda v: ml.TransformedGradients(1, v, 1, 1),
+        lambda v: ml.HiddenConvexity(v, 1, 1, 1, 0, 1),
+    ],
 }
 
 
@@ -174,13 +177,17 @@ def test_a_constant_gradient_on_a_box(base):
 
 
 def test_rounding_in_the_simplex_projection_does_not_alter_the_gradient():
-    rng, method, moved = stream(), ml.PrimalOptimism(ml.Simplex(), 9, ml.CoinBetting(), ml.Anytime()), 0
+    rng, method, moved = (
+        stream(),
+        ml.PrimalOptimism(ml.Simplex(), 9, ml.CoinBetting(), ml.Anytime()),
+        0,
+    )
     for _ in range(20):
         stepper = method.start(rng.dirichlet(np.ones(5)), record=True)
         stepper.tell(np.eye(5)[0], hint=rng.dirichlet(np.ones(5)))  # moves v̄, but no bet is on yet
         stepper.tell(g := rng.random(5))
         learner = stepper.history.state.learner
-        moved += (learner.w[1] != learner.z[1]).any()
+        moved += (learner.v_bar.point[1] + learner.base.z[1] != learner.z[1]).any()
         assert_array_equal(learner.g_hat[2], g)
     assert moved
 

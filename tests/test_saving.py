@@ -43,7 +43,7 @@ def test_a_new_process_resumes_in_the_middle_of_a_minibatch(saved):
 
 @pytest.mark.parametrize("name", METHODS)
 def test_files_of_format_version_1_still_resume(name):
-    # Each was saved after 37 calls. Never write them again: a change that needs to, needs a migration.
+    # Each was saved after 37 calls. Never rewrite them: a change of format needs a migration.
     path = HERE / "formats" / "run-1" / f"{name.replace(' ', '-').lower()}.npz"
     assert_allclose(rest_of_the_run(path), whole_run(METHODS[name]), rtol=1e-9)
 

@@ -64,7 +64,7 @@ def test_a_killed_study_loses_only_the_run_in_flight(tmp_path):
 
 
 def test_a_store_of_format_version_1_still_opens(tmp_path):
-    # Three seeds. Never write it again: a change that needs to, needs a migration.
+    # Three seeds. Never rewrite it: a change of format needs a migration.
     study, made = runs_made(shutil.copy(HERE / "formats" / "study-1.db", tmp_path), 3)
     assert made == 0
     assert_allclose(study.gaps["own"], ml.compare(PROBLEM, METHODS, BUDGET, 3).gaps["own"])
@@ -91,7 +91,9 @@ def changed(**fields):
 def test_another_study_is_refused(store, cause, change):
     before = store.read_bytes()
     with pytest.raises(ValueError, match=f"another .*{cause}"):
-        ml.compare(**{"problem": PROBLEM, "methods": METHODS, "budget": BUDGET} | change, store=store)
+        ml.compare(
+            **{"problem": PROBLEM, "methods": METHODS, "budget": BUDGET} | change, store=store
+        )
     assert store.read_bytes() == before
 
 

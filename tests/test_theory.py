@@ -82,7 +82,8 @@ def freegrad_premise(K, squares, G, epsilon):
 
 
 @pytest.mark.parametrize(
-    ("base", "premise"), [(ml.CoinBetting(), coin_betting_premise), (ml.FreeGrad(), freegrad_premise)]
+    ("base", "premise"),
+    [(ml.CoinBetting(), coin_betting_premise), (ml.FreeGrad(), freegrad_premise)],
 )
 def test_the_regret_bound(base, premise):
     G, D, T, u = 3, 1.4, 80, np.array([0.4, 0.3, 0.3])

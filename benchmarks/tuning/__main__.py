@@ -1,24 +1,15 @@
 """Run the race, and write `benchmarks/results/tuning.json` and `tuning.md`."""
 
 import json
-import os
-import platform
-from importlib.metadata import version
-from pathlib import Path
 
-from llvmlite.binding import get_host_cpu_name
 from tqdm import tqdm
 
+from benchmarks.machine import RESULTS, describe_run
 from benchmarks.tuning import race
 from benchmarks.tuning.cases import RIDGE, cases
 from benchmarks.tuning.report import report
 
-RESULTS = Path(__file__).parent.parent / "results"
-
-record = {
-    "command": "python -m benchmarks.tuning",
-    "hardware": f"{platform.machine()} ({get_host_cpu_name()}), {os.cpu_count()} cores",
-    "versions": {name: version(name) for name in ("mislib", "numba", "jax", "optax")},
+record = describe_run("python -m benchmarks.tuning", "jax", "optax") | {
     "budgets": race.BUDGETS,
     "target": race.TARGET,
     "seeds": len(race.SEEDS),

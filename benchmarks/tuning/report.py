@@ -1,15 +1,12 @@
 """The race's record as Markdown, for the manual to include."""
 
-from collections.abc import Iterable
 from statistics import geometric_mean, median
 from typing import Any
 
+from benchmarks.machine import table
+
 Record = dict[str, Any]
 OURS = "TuningFree"
-
-
-def _table(header: list[str], rows: Iterable[list[str]]) -> str:
-    return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
 
 
 def _ratio(problems: list[Record], name: str, budget: int) -> str:
@@ -27,7 +24,7 @@ def _floor(problems: list[Record], budget: int) -> str:
 def _by_budget(held_out: list[Record], budgets: list[int], names: list[str]) -> str:
     rows = [[name, *(_ratio(held_out, name, k) for k in range(len(budgets)))] for name in names]
     rows.append(["Floor (median)", *(_floor(held_out, k) for k in range(len(budgets)))])
-    return _table(["Held-out problems", *(f"{budget:,} calls" for budget in budgets)], rows)
+    return table(["Held-out problems", *(f"{budget:,} calls" for budget in budgets)], rows)
 
 
 def _by_kind(problems: list[Record], target: int, names: list[str]) -> str:
@@ -39,7 +36,7 @@ def _by_kind(problems: list[Record], target: int, names: list[str]) -> str:
         for features in ("standardised", "raw")
     }
     rows = ([name, *(_ratio(group, name, target) for group in groups.values())] for name in names)
-    return _table(["Competitor", *groups], rows)
+    return table(["Competitor", *groups], rows)
 
 
 def _by_problem(held_out: list[Record], target: int) -> str:
@@ -54,7 +51,7 @@ def _by_problem(held_out: list[Record], target: int) -> str:
         ]
 
     header = ["Held-out problem", "Our gap", "Best untuned peer", "Tuned SGD", "Floor"]
-    return _table(header, map(row, held_out))
+    return table(header, map(row, held_out))
 
 
 def _variations(held_out: list[Record], target: int) -> str:
@@ -63,7 +60,7 @@ def _variations(held_out: list[Record], target: int) -> str:
         return [name, *(f"{r:.2f}" for r in (geometric_mean(ratios), min(ratios), max(ratios)))]
 
     header = ["Variation", "Geometric mean", "Least", "Greatest"]
-    return _table(header, map(row, held_out[0]["variations"]))
+    return table(header, map(row, held_out[0]["variations"]))
 
 
 def report(record: Record) -> str:

@@ -45,7 +45,7 @@ class Diagnosis:
 
     @property
     def status(self) -> NDArray[np.str_]:
-        """For each point: "opposed", "aligned", "undecided", or "skipped" for a zero gradient."""
+        """Each point is "opposed", "aligned", "undecided", or "skipped" for a zero gradient."""
         cases = [self.samples == 0, self.cosines.high < 0, self.cosines.low > 0]
         return np.select(cases, ["skipped", "opposed", "aligned"], "undecided")
 

@@ -1,6 +1,6 @@
 """Closed convex sets: what users name, and the projections that compiled code runs."""
 
-from mislib.domains.regions import BallRegion, Region, project_on_ball
+from mislib.domains.regions import BallRegion, Region, project, project_on_ball
 from mislib.domains.sets import Ball, Box, Domain, Simplex, checked_domain, region_around
 
 __all__ = [
@@ -11,6 +11,7 @@ __all__ = [
     "Region",
     "Simplex",
     "checked_domain",
+    "project",
     "project_on_ball",
     "region_around",
 ]

@@ -4,15 +4,22 @@ from typing import Protocol
 
 import numpy as np
 
-from mislib.machinery import Callback, elementwise, frozen_part, helper, part, some, summed, where
-from mislib.vector import SMALLEST_SQUARE, Vector, assign, distance, squared_distance
+from mislib import inputs
+from mislib.machinery import Callback, elementwise, frozen_part, helper, part, some, summed
+from mislib.vector import SMALLEST_SQUARE, Vector, assign, root, set_sum
 
 
 class Region(Protocol):
     """A domain of a known dimension, as compiled code uses it."""
 
-    def project(self, z: Vector, /) -> bool:
-        """Replace z by the nearest point of the set. Return False only if z has not moved."""
+    def project_sum(self, z: Vector, a: Vector, c: float, b: Vector, /) -> bool:
+        """Set z ← Π(a + c·b) in as few passes as can be. False means that Π changed nothing."""
+
+
+@helper
+def project(region: Region, z: Vector) -> None:
+    """Set z ← Π(z)."""
+    region.project_sum(z, z, 0.0, z)
 
 
 @frozen_part
@@ -21,8 +28,17 @@ class Everywhere:
 
     lanes = True
 
-    def project(self, z: Vector) -> bool:
+    def project_sum(self, z: Vector, a: Vector, c: float, b: Vector) -> bool:
+        set_sum(z, a, c, b)
         return False
+
+
+@elementwise
+def _set_sum_and_measure(
+    _: Vector, a: Vector, c: float, b: Vector, center: Vector | float
+) -> tuple[Vector, Vector]:
+    z = a + c * b
+    return z, (z - center) * (z - center)
 
 
 @elementwise
@@ -31,30 +47,38 @@ def _shrink(z: Vector, center: Vector | float, fraction: float) -> Vector:
 
 
 @helper
-def project_on_ball(z: Vector, center: Vector | float, radius: float) -> bool:
-    """Project z on a ball, and return whether it lay outside. The centre may be the number 0."""
-    if not some(squared_distance(z, center) + SMALLEST_SQUARE >= radius * radius):
+def project_on_ball(
+    z: Vector, a: Vector, c: float, b: Vector, center: Vector | float, radius: float
+) -> bool:
+    """`Region.project_sum` for a ball."""
+    square = _set_sum_and_measure(z, a, c, b, center)
+    if not some(square + SMALLEST_SQUARE >= radius * radius):
         return False
-    length = distance(z, center)
-    _shrink(z, center, where(length > radius, radius / max(length, radius), 1.0))
+    length = root(square, z, center)
+    _shrink(z, center, radius / max(length, radius))
     return some(length > radius)
 
 
 @frozen_part
 class BallRegion:
-    """A ball."""
+    """A ball. The origin as its centre is kept as the number 0, which takes no time to read."""
 
     lanes = True
     radius: float
-    center: Vector
+    center: Vector | float
 
-    def project(self, z: Vector) -> bool:
-        return project_on_ball(z, self.center, self.radius)
+    def __post_init__(self) -> None:
+        inputs.store(self, center=self.center if np.any(self.center) else 0.0)
+
+    def project_sum(self, z: Vector, a: Vector, c: float, b: Vector) -> bool:
+        return project_on_ball(z, a, c, b, self.center, self.radius)
 
 
 @elementwise
-def _clip(z: Vector, lower: Vector, upper: Vector) -> tuple[Vector, Vector]:
-    clipped = np.minimum(np.maximum(z, lower), upper)
+def _set_clipped_sum(
+    _: Vector, a: Vector, c: float, b: Vector, lower: Vector, upper: Vector
+) -> tuple[Vector, Vector]:
+    clipped = np.minimum(np.maximum(z := a + c * b, lower), upper)
     return clipped, abs(z - clipped)
 
 
@@ -66,8 +90,8 @@ class BoxRegion:
     lower: Vector
     upper: Vector
 
-    def project(self, z: Vector) -> bool:
-        return some(_clip(z, self.lower, self.upper) > 0)
+    def project_sum(self, z: Vector, a: Vector, c: float, b: Vector) -> bool:
+        return some(_set_clipped_sum(z, a, c, b, self.lower, self.upper) > 0)
 
 
 @summed
@@ -91,7 +115,8 @@ class SimplexRegion:
 
     lanes = True
 
-    def project(self, z: Vector) -> bool:
+    def project_sum(self, z: Vector, a: Vector, c: float, b: Vector) -> bool:
+        set_sum(z, a, c, b)
         top = z[0]
         for i in range(z.size):
             top = max(top, z[i])
@@ -114,8 +139,8 @@ class PythonRegion:
     point: Vector
     project_point: Callback
 
-    def project(self, z: Vector) -> bool:
-        assign(self.point, z)
+    def project_sum(self, z: Vector, a: Vector, c: float, b: Vector) -> bool:
+        set_sum(self.point, a, c, b)
         self.project_point()
         assign(z, self.point)
         return True

@@ -15,6 +15,7 @@ from mislib.domains.regions import (
     PythonRegion,
     Region,
     SimplexRegion,
+    project,
 )
 from mislib.machinery import Callback
 from mislib.vector import Vector, clone, distance, zeros
@@ -28,7 +29,7 @@ class Domain:
         if type(self).region is Domain.region:
             raise NotImplementedError(f"{type(self).__name__} must define project(point)")
         z = clone(inputs.vector(point, "point"))
-        self.region(z.size).project(z)
+        project(self.region(z.size), z)
         return z
 
     def diameter(self, dimension: int) -> float:
@@ -39,10 +40,10 @@ class Domain:
         """The set in this dimension, for compiled code."""
         point = zeros(dimension)
 
-        def project() -> None:
+        def project_point() -> None:
             inputs.read_into(point, self.project(point.copy()), "the domain's projection")
 
-        return PythonRegion(point, Callback(project))
+        return PythonRegion(point, Callback(project_point))
 
 
 def region_around(domain: Domain | None, x0: Vector) -> tuple[Region, Vector]:
@@ -50,7 +51,7 @@ def region_around(domain: Domain | None, x0: Vector) -> tuple[Region, Vector]:
     if domain is None:
         return Everywhere(), clone(x0)
     region, nearest = domain.region(x0.size), clone(x0)
-    region.project(nearest)
+    project(region, nearest)
     # Wide enough for a point that was rounded to float32.
     if (gap := distance(x0, nearest)) > 1e-7 * distance(x0, 0.0):
         raise ValueError(f"x0 lies outside the domain, by {gap:.3g}: use domain.project(x0)")
@@ -88,7 +89,7 @@ class Ball(Domain, inputs.ByValue):
 
     def region(self, dimension: int) -> Region:
         if self.center is None:
-            return BallRegion(self.radius, zeros(dimension))
+            return BallRegion(self.radius, 0.0)
         return BallRegion(self.radius, _in_dimension(self.center, dimension, "the ball's center"))
 
 

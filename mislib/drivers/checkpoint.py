@@ -19,6 +19,7 @@ from mislib.methods.protocol import Method, State
 from mislib.vector import Vector
 
 KIND, VERSION = "run", 1
+_PICKLING = ("__reduce__", "__reduce_ex__", "__getstate__")
 _FIXED = {"fixed": True}  # what the method builds again when it begins
 
 
@@ -37,12 +38,17 @@ def method_of(header: Mapping[str, Any], arrays: Mapping[str, Any], given: Metho
     check_method(method)
     if settings.describe(method, {}) != header["method"]:
         raise ValueError(f"the run was saved with another method: {header['method']}")
-    return method  # type: ignore[no-any-return]
+    return method
 
 
 def _is_fixed(value: Any) -> bool:
     code = inspect.isroutine(value) or is_jitted(value) or isinstance(value, Callback | JitFunction)
     return code or (is_part(value) and value.__dataclass_params__.frozen)
+
+
+def _is_plain(cls: Any) -> bool:
+    """Whether an instance's attributes are all of it. One that pickles itself holds more."""
+    return all(getattr(cls, name) is getattr(object, name) for name in _PICKLING)
 
 
 def _encode(value: Any, path: str, arrays: dict[str, np.ndarray]) -> Any:
@@ -62,7 +68,7 @@ def _encode(value: Any, path: str, arrays: dict[str, np.ndarray]) -> Any:
         return {"dict": members(value.items())}
     if _is_fixed(value):
         return _FIXED
-    if hasattr(value, "__dict__") and type(value).__reduce_ex__ is object.__reduce_ex__:
+    if hasattr(value, "__dict__") and _is_plain(type(value)):
         return {"object": members(vars(value).items())}
     raise TypeError(
         f"cannot save {path}, a {type(value).__name__}: keep a learner's state in attributes that "

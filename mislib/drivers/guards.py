@@ -30,7 +30,7 @@ class Gate:
     def refuses(self, g: Vector) -> bool:
         """Whether g must not reach the method."""
         square = _scaled_square(g, self.per_limit)
-        return some((square > 1) | (square != square))  # noqa: PLR0124 (the test for NaN)
+        return some((square > 1) | (square != square))
 
 
 def refusal(method: Method, g: Vector, call: int) -> Exception:
@@ -47,7 +47,8 @@ def refusal(method: Method, g: Vector, call: int) -> Exception:
 def divergence(call: int) -> Exception:
     """The error for an iterate that is no longer finite."""
     return FloatingPointError(
-        f"the iterate overflowed by call {call}: the step or the gradients are too large"
+        f"the iterate overflowed by call {call}: the steps or the gradients are too large, "
+        "or the function has no minimum"
     )
 
 

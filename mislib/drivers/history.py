@@ -58,7 +58,7 @@ class History:
 
     @property
     def state(self) -> Any:
-        """The method's state under its own names, each with a row per moment: `state.learner.z`."""
+        """The method's state by its own names, such as `state.learner.z`, a row for each moment."""
         root = SimpleNamespace()
         for (path, _), column in zip(self._sources, self._columns()[4:], strict=True):
             node = root

@@ -19,7 +19,7 @@ def progress_bar(total: int, shown: bool | None) -> Iterator[Callable[[int], obj
     if not (_watched() if shown is None else shown):
         yield lambda _: None
         return
-    from tqdm import tqdm  # noqa: PLC0415 (slow to import)
+    from tqdm import tqdm
 
     delay = 0 if shown else 1
     with tqdm(total=total, unit=" calls", unit_scale=True, leave=False, delay=delay) as bar:

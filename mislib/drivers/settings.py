@@ -46,12 +46,10 @@ def describe(setting: Any, arrays: dict[str, np.ndarray]) -> Any:
         )
         arrays[name] = setting
         return {"array": name}
-    if _KNOWN.get(type(setting).__name__) is not type(setting):
+    if (cls := _KNOWN.get(type(setting).__name__)) is None or type(setting) is not cls:
         return OWN
-    fields = {
-        f.name: describe(getattr(setting, f.name), arrays) for f in dataclasses.fields(setting)
-    }
-    return {"class": type(setting).__name__, "fields": fields}
+    fields = {f.name: describe(getattr(setting, f.name), arrays) for f in dataclasses.fields(cls)}
+    return {"class": cls.__name__, "fields": fields}
 
 
 def rebuild(description: Any, arrays: Mapping[str, np.ndarray]) -> Any:

@@ -114,7 +114,7 @@ class Stepper:
 
     @property
     def batch_remaining(self) -> int:
-        """How many more calls the method wants at this point: 1, unless it takes minibatches."""
+        """How many more calls the method wants at this point. Without minibatches it is 1."""
         self._packed.refresh()
         return self._state.room()
 

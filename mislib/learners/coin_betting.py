@@ -9,7 +9,7 @@ import numpy as np
 from mislib.domains import project_on_ball
 from mislib.learners.wealth import Endowed
 from mislib.machinery import part
-from mislib.vector import SMALLEST_SQUARE, Vector, add_scaled, dot, set_scaled, zeros
+from mislib.vector import SMALLEST_SQUARE, Vector, dot, set_scaled, zeros
 
 #: ln(1 + x) ≤ x − GAMMA·x²/2 for x in (−1, 2].
 GAMMA = (2 - math.log(3)) / 2
@@ -68,7 +68,6 @@ class CoinBettor:
         # The direction: adaptive gradient descent on the unit ball.
         self.squares += dot(g, g)
         step = math.sqrt(2 / max(self.squares, SMALLEST_SQUARE))
-        add_scaled(self.direction, -step, g)
-        project_on_ball(self.direction, 0.0, 1.0)
+        project_on_ball(self.direction, self.direction, -step, g, 0.0, 1.0)
 
         set_scaled(self.z, self.fraction * self.wealth * self.per_G, self.direction)

@@ -3,7 +3,7 @@
 from mislib.domains import Region
 from mislib.machinery import part
 from mislib.schedules import Schedule
-from mislib.vector import Vector, add_scaled
+from mislib.vector import Vector
 
 
 @part
@@ -20,6 +20,5 @@ class GradientDescent:
         return self.z
 
     def tell(self, g: Vector) -> None:
-        add_scaled(self.z, -self.step.at(self.t), g)
-        self.region.project(self.z)
+        self.region.project_sum(self.z, self.z, -self.step.at(self.t), g)
         self.t += 1

@@ -3,34 +3,31 @@
 from mislib.conversions import Mean
 from mislib.domains import Region
 from mislib.learners.protocol import Learner
-from mislib.machinery import part, where
-from mislib.vector import (
-    SMALLEST_SQUARE,
-    Vector,
-    assign,
-    clone,
-    dot,
-    set_sum,
-    zeros,
-)
+from mislib.machinery import elementwise, part, where
+from mislib.vector import SMALLEST_SQUARE, Vector, assign_and_square, clone, dot, set_sum, zeros
 
 #: A projection that moves a point by less than this fraction of its length is only rounding.
 ROUNDING = 1e-12
 
 
+@elementwise
+def _set_normal(_: Vector, z: Vector, v_bar: Vector, z_hat: Vector) -> tuple[Vector, Vector]:
+    normal = z - (v_bar + z_hat)
+    return normal, normal * normal
+
+
 @part
 class Optimism:
-    """Shift a base learner by the weighted mean of the hints, and keep it feasible.
+    """Play z = Π(w), where w = ẑ + v̄ is a base learner's point plus the weighted mean of the hints.
 
-    After t rounds, `g_hat` and `alpha` are ĝ_t and α_t, `v_bar` holds v̄_t and A_t, and `w` and
-    `z` are those of round t + 1.
+    After t rounds, `g_hat` and `alpha` are ĝ_t and α_t, `v_bar` holds v̄_t and A_t, and `z` is
+    z_{t+1}.
     """
 
     lanes = True
     base: Learner
     region: Region
     v_bar: Mean
-    w: Vector
     z: Vector
     g_hat: Vector
     alpha: float = 0.0
@@ -39,9 +36,9 @@ class Optimism:
     @staticmethod
     def around(base: Learner, region: Region, v0: Vector, alpha0: float) -> "Optimism":
         """The learner before its first round."""
-        w, z = clone(v0 + base.ask()), clone(v0 + base.ask())
-        projected = int(region.project(z))
-        return Optimism(base, region, Mean(clone(v0), alpha0), w, z, zeros(z.size), 0.0, projected)
+        learner = Optimism(base, region, Mean(clone(v0), alpha0), zeros(v0.size), zeros(v0.size))
+        learner.play()
+        return learner
 
     def ask(self) -> Vector:
         return self.z
@@ -49,22 +46,21 @@ class Optimism:
     def tell(self, g: Vector, hint: Vector) -> None:
         if self.projected:
             self.remove_outward_part(g)
-        else:
-            assign(self.g_hat, g)
+        self.alpha = assign_and_square(self.g_hat, self.g_hat if self.projected else g)
         self.base.tell(self.g_hat)
-
-        self.alpha = dot(self.g_hat, self.g_hat)
         self.v_bar.include(hint, self.alpha)
+        self.play()
 
-        set_sum(self.w, self.v_bar.point, 1.0, self.base.ask())
-        assign(self.z, self.w)
-        self.projected = self.region.project(self.z)
+    def play(self) -> None:
+        """Set z = Π(v̄ + ẑ)."""
+        self.projected = int(
+            self.region.project_sum(self.z, self.v_bar.point, 1.0, self.base.ask())
+        )
 
     def remove_outward_part(self, g: Vector) -> None:
         """Set ĝ = g − max(⟨g, n⟩, 0)·n, where n is the unit vector from w to z."""
         normal = self.g_hat
-        set_sum(normal, self.z, -1.0, self.w)
-        square = dot(normal, normal)
-        outside = square > ROUNDING * ROUNDING * max(dot(self.w, self.w), dot(self.z, self.z))
+        square = _set_normal(normal, self.z, self.v_bar.point, self.base.ask())
+        outside = square > ROUNDING * ROUNDING * dot(self.z, self.z)
         outward = where(outside, max(dot(g, normal), 0.0) / max(square, SMALLEST_SQUARE), 0.0)
         set_sum(self.g_hat, g, -outward, normal)

@@ -52,9 +52,9 @@ class PrimalDual:
         base: Learner, scalar: Learner, region: Region, v0: Vector, G: float
     ) -> "PrimalDual":
         """The learner before its first round, for which the gradient hint is zero."""
-        vectors = (zeros(v0.size) for _ in range(6))
+        h, p, z, n, g_hat, h_hat = (zeros(v0.size) for _ in range(6))
         v_bar = Mean(clone(v0), 4 * G**2)
-        learner = PrimalDual(base, scalar, region, G, v_bar, zeros(1), *vectors)
+        learner = PrimalDual(base, scalar, region, G, v_bar, zeros(1), h, p, z, n, g_hat, h_hat)
         learner.play(learner.h)
         learner.lam = float(learner.lam)  # not a NumPy scalar, which a checkpoint would tell apart
         return learner
@@ -81,9 +81,8 @@ class PrimalDual:
         assign(self.h, h)
         self.lam = max(self.scalar.ask()[0], 0.0) / self.G
         set_sum(self.p, self.v_bar.point, 1.0, self.base.ask())
+        self.region.project_sum(self.z, self.p, -self.lam, h)
         add_scaled(self.p, -self.lam, h)
-        assign(self.z, self.p)
-        self.region.project(self.z)
 
     def correct(self, g: Vector) -> None:
         """Set ĝ = g − bn and ĥ = h − cn, where n is the unit vector from p to z."""

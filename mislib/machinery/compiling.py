@@ -38,11 +38,11 @@ def helper(function: F) -> F:
 def specialise(function: Callable[..., Any], part_type: Any, *others: Any) -> Callable[..., Any]:
     """Compile `function(part, *others)` for a part's type and example values of the others."""
     with _LOCK:
-        return cast(Any, _compile(function, (part_type, *map(numba.typeof, others)))[0])
+        return _compile(function, (part_type, *map(numba.typeof, others)))[0]
 
 
 @functools.cache
-def _compile(function: FunctionType, signature: tuple[Any, ...]) -> tuple[Any, Any]:
+def _compile(function: FunctionType, signature: tuple[Any, ...]) -> tuple[Callable[..., Any], Any]:
     modules = {function.__module__, *signature[0].modules}
     ours = all(module.startswith("mislib.") for module in modules)
     key = repr(signature).encode() + (_sources(modules) if ours else b"")

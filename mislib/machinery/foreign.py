@@ -58,7 +58,7 @@ class Callback:
 @pointer_type
 class _JitFunctionType(CallablePointer):
     def resolve(self, context: Any, kinds: tuple[Any, ...]) -> Any:
-        return types.void(_VECTOR, GENERATOR, _VECTOR)
+        return types.void(_VECTOR, kinds[1], _VECTOR)  # every generator has the same layout
 
     def emit(self, context: Any, builder: Any, call: Any, operands: Any) -> Any:
         convention, kinds = context.call_conv, call.args[1:]
@@ -78,7 +78,7 @@ class JitFunction:
 
     kind = _JitFunctionType("JitFunction")
 
-    def __init__(self, function: Any, wrong_shape: type[Exception]) -> None:
+    def __init__(self, function: Any, wrong_shape: Callable[..., Exception]) -> None:
         self.compiled = _writing_into(function, wrong_shape)
         self.address = self.compiled.library.get_pointer_to_function(
             self.compiled.fndesc.llvm_func_name
@@ -89,13 +89,21 @@ class JitFunction:
 
 
 @functools.lru_cache(maxsize=64)
-def _writing_into(function: Any, wrong_shape: type[Exception]) -> Any:
+def _writing_into(function: Any, wrong_shape: Callable[..., Exception]) -> Any:
     def write(x: Any, rng: Any, out: Any) -> None:
         result = np.asarray(function(x, rng))
         if result.ndim != 1 or result.size != out.size:
             raise wrong_shape(result.shape, out.shape)
-        for i, value in enumerate(result.flat):
-            out[i] = value
+        for i in range(out.size):
+            out[i] = result.flat[i]
+
+    def complain(x: Any, rng: Any, out: Any) -> None:
+        function(x, rng)
+        raise TypeError("the @njit function must return a vector, not None")
 
     signature = types.void(_VECTOR, GENERATOR, _VECTOR)
-    return numba.njit(signature, no_cfunc_wrapper=True)(write).overloads[signature.args]
+    call = numba.typeof(function).get_call_type(function.typingctx, signature.args[:2], {})
+    if call is None:
+        raise TypeError("the @njit function must take a float64 vector and a Generator")
+    body = complain if call.return_type is types.none else write
+    return numba.njit(signature, no_cfunc_wrapper=True)(body).overloads[signature.args]

@@ -1,4 +1,4 @@
-"""Random numbers in compiled code: NumPy's own generator for one run, SFC64 in lanes for many."""
+"""Random numbers in compiled code: NumPy's own generators, with SFC64 inlined and in lanes."""
 
 import ctypes
 from typing import Any
@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic, overload_method
-from numpy.random import Generator
+from numba.extending import intrinsic, overload_method, register_model
+from numba.np.random.generator_core import NumPyRandomGeneratorTypeModel
+from numpy.random import SFC64, Generator
 
 from mislib.machinery.arithmetic import DOUBLE, WORD
 from mislib.machinery.compiling import INLINED
@@ -19,11 +20,24 @@ GENERATOR_FIELDS = ("state", "next_uint64", "next_uint32", "next_double")
 _BIT_GENERATOR = types.NumPyRandomBitGeneratorType("NumPyRandomBitGeneratorType")
 
 
-def generator_words(rng: Generator) -> list[int | None]:
+class _SFC64Type(types.NumPyRandomGeneratorType):
+    """A generator whose `random()` needs no call through a pointer."""
+
+
+register_model(_SFC64Type)(NumPyRandomGeneratorTypeModel)
+_SFC64 = _SFC64Type("SFC64")
+
+
+def generator_type(rng: Generator) -> Any:
+    """How compiled code sees a generator."""
+    return _SFC64 if type(rng.bit_generator) is SFC64 else GENERATOR
+
+
+def generator_words(rng: Generator) -> list[int]:
     """The addresses through which compiled code draws from `rng` itself."""
     interface = rng.bit_generator.ctypes
     pointers = (getattr(interface, name) for name in GENERATOR_FIELDS)
-    return [ctypes.c_void_p.from_buffer(pointer).value for pointer in pointers]
+    return [ctypes.c_void_p.from_buffer(pointer).value or 0 for pointer in pointers]
 
 
 def load_generator(context: Any, builder: Any, address: Any) -> Any:
@@ -54,10 +68,16 @@ def stream_words(rngs: list[Generator]) -> list[int]:
 
 
 @intrinsic
-def _next_double(_: Any, streams: Any) -> Any:
-    def emit(_: Any, b: Any, __: Any, operands: Any) -> Any:
-        words, reals = ir.VectorType(WORD, LANES), ir.VectorType(DOUBLE, LANES)
-        state = b.bitcast(operands[0], words.as_pointer())
+def _next_double(_: Any, rng: Any) -> Any:
+    def emit(context: Any, b: Any, __: Any, operands: Any) -> Any:
+        if rng is STREAMS:
+            words, reals = ir.VectorType(WORD, LANES), ir.VectorType(DOUBLE, LANES)
+            state = b.bitcast(operands[0], words.as_pointer())
+        else:
+            words, reals = WORD, DOUBLE
+            bits = context.make_helper(b, rng, operands[0]).bit_generator
+            address = context.make_helper(b, _BIT_GENERATOR, bits).state
+            state = b.inttoptr(address, WORD.as_pointer())
         slots = [b.gep(state, [WORD(i)]) for i in range(4)]
         x, y, z, counter = (b.load(slot, align=8) for slot in slots)
         output = b.add(b.add(x, y), counter)
@@ -71,12 +91,13 @@ def _next_double(_: Any, streams: Any) -> Any:
             b.store(value, slot, align=8)
         return b.fmul(b.sitofp(b.lshr(output, words(11)), reals), reals(2.0**-53))
 
-    return REAL(streams), emit
+    return (REAL if rng is STREAMS else types.float64)(rng), emit
 
 
+@overload_method(_SFC64Type, "random", jit_options=INLINED)
 @overload_method(_Streams, "random", jit_options=INLINED)
-def _random(streams: Any) -> Any:
-    def random(streams: Any) -> Any:
-        return _next_double(streams)
+def _random(rng: Any) -> Any:
+    def random(rng: Any) -> Any:
+        return _next_double(rng)
 
     return random

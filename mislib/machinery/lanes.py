@@ -76,7 +76,7 @@ def _register(function: Any, arity: int, emit: Emitter) -> None:
     def resolve(*kinds: Any) -> Any:
         return result(*[operand] * arity) if operand in kinds else None
 
-    typer = (lambda x: resolve(x)) if arity == 1 else (lambda x, y: resolve(x, y))  # noqa: PLW0108
+    typer = (lambda x: resolve(x)) if arity == 1 else (lambda x, y: resolve(x, y))
     type_callable(function)(lambda _: typer)
     lower_builtin(function, *[LanesType] * arity)(lambda _, builder, __, xs: emit(builder, *xs))
 
@@ -131,7 +131,7 @@ def pick(values: NDArray[np.float64], fraction: float) -> float:
 def pick_row(
     rows: NDArray[np.float64],
     fraction: float,
-    scratch: NDArray[np.float64],  # noqa: ARG001
+    scratch: NDArray[np.float64],
 ) -> NDArray[np.float64]:
     """Like `pick`, for a matrix. Runs in lanes gather their different rows into `scratch`."""
     return rows[int(fraction * len(rows)), :]

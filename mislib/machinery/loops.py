@@ -18,9 +18,9 @@ from numba.extending import lower_builtin
 from mislib.machinery.arithmetic import DOUBLE, INDEX, WORD, Traced, shuffle, spread, width_of
 from mislib.machinery.lanes import LANES, REAL
 
-#: From this length on, one run sums in blocks too wide for runs in lanes to imitate.
+#: Beyond this length, one run sums in blocks too wide for runs in lanes to imitate.
 MAX_LANE_DIMENSION = 63
-_WIDE, _NARROW = 32, 4
+_WIDE, _NARROW = 16, 4
 
 
 def elementwise(formula: Callable[..., Any]) -> Callable[..., Any]:
@@ -53,7 +53,7 @@ def summed(formula: Callable[..., Any]) -> Callable[..., float]:
     return _register(apply, lambda *entries: (None, formula(*entries)))
 
 
-def _register(function: Any, steps: Callable[..., Any]) -> Any:
+def _register(function: Callable[..., Any], steps: Callable[..., Any]) -> Callable[..., Any]:
     def has_sum(count: int) -> bool:
         with np.errstate(all="ignore"):
             return steps(*np.ones((count, 1)))[1] is not None
@@ -94,8 +94,8 @@ class _Sweep:
         b, size, start = self.builder, self.operands[0].nitems, WORD(0)
         total = self._zero(1)
         if self.lanes == 1:
-            stop = b.and_(size, WORD(-(MAX_LANE_DIMENSION + 1)))
-            stop = b.select(b.icmp_signed("==", stop, WORD(0)), stop, b.and_(size, WORD(-_WIDE)))
+            long = b.icmp_signed(">", size, WORD(MAX_LANE_DIMENSION if self.sums else 2 * _WIDE))
+            stop = b.select(long, b.and_(size, WORD(-_WIDE)), start)
             total, start = self._blocks(start, stop, _WIDE, total), stop
         if self.lanes == 1 or self.sums:
             stop = b.and_(size, WORD(-_NARROW))
@@ -129,7 +129,10 @@ class _Sweep:
         index, partial = b.phi(WORD), b.phi(self._zero(block).type)
         index.add_incoming(start, entry)
         partial.add_incoming(self._zero(block), entry)
-        yield index, partial, lambda value: partial.add_incoming(value, body)
+        # Sums go forwards, so a plain update goes backwards and finds their last data in cache.
+        backwards = block == _WIDE and not self.sums
+        position = b.sub(b.sub(stop, WORD(block)), index) if backwards else index
+        yield position, partial, lambda value: partial.add_incoming(value, body)
         following = b.add(index, WORD(block))
         index.add_incoming(following, body)
         branch = b.cbranch(b.icmp_signed("<", following, stop), body, end)

@@ -15,20 +15,20 @@ from numpy.typing import NDArray
 
 from mislib.machinery.compiling import specialise
 from mislib.machinery.foreign import Callback, JitFunction
-from mislib.machinery.generators import GENERATOR, STREAMS, generator_words, stream_words
+from mislib.machinery.generators import STREAMS, generator_type, generator_words, stream_words
 from mislib.machinery.lanes import LANES, REAL
 from mislib.machinery.parts import PartType, is_part
 
 _CACHE_LINE = 64
 _LANE_VECTOR = types.Array(REAL, 1, "C", aligned=False)
-_part_type = functools.cache(PartType)
+_part_type: Callable[..., PartType] = functools.cache(PartType)
 
 
 def aligned_zeros(*shape: int) -> NDArray[np.float64]:
     """Zeros that start on a cache line, which SIMD loads would otherwise straddle."""
     size = math.prod(shape)
     spare = np.zeros(size + _CACHE_LINE // 8)
-    start = -ctypes.addressof(ctypes.c_char.from_buffer(spare)) % _CACHE_LINE // 8
+    start = -ctypes.addressof(ctypes.c_char.from_buffer(spare.data)) % _CACHE_LINE // 8
     return spare[start : start + size].reshape(shape)
 
 
@@ -103,7 +103,7 @@ class Packed:
             return self._place_array(values)
         if isinstance(value, Generator):
             words.extend(stream_words(list(values)) if in_lanes else generator_words(value))
-            return STREAMS if in_lanes else GENERATOR
+            return STREAMS if in_lanes else generator_type(value)
         if isinstance(value, Callback | JitFunction):
             words.append(value.address)
             return value.kind

@@ -9,7 +9,7 @@ from mislib.domains import project_on_ball
 from mislib.machinery import part, some, where
 from mislib.methods.protocol import Method, State
 from mislib.schedules import Schedule, ScheduleLike, checked_schedule, count, schedule
-from mislib.vector import Vector, add_scaled, assign, assign_if, clone, distance, set_between
+from mislib.vector import Vector, assign, assign_if, clone, distance, set_between
 
 _SCHEDULES = ("radius", "step", "length", "loops")
 
@@ -102,8 +102,7 @@ class HiddenConvexState(State):
         if some(drawn):
             assign_if(self.x_bar, where(drawn, 1.0, 0.0), self.x)
         if self.t < self.T:  # the step from x_T would never be used
-            add_scaled(self.x, -self.eta, h)  # line 12
-            project_on_ball(self.x, self.center, self.delta)
+            project_on_ball(self.x, self.x, -self.eta, h, self.center, self.delta)  # line 12
             self.t += 1
             return
         if self.i == self.I:

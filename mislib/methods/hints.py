@@ -7,7 +7,7 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike, NDArray
 
 from mislib import inputs
-from mislib.domains import Region
+from mislib.domains import Region, project
 from mislib.machinery import part, some
 from mislib.oracles import Sampler, as_oracle
 from mislib.vector import Vector, assign, clone, dot
@@ -51,7 +51,7 @@ class _Consult:
         self.sampler.sample(y, self.rng, v)
         if some(dot(v, 0.0) != 0):
             raise FloatingPointError("the function given as hints returned NaN or infinity")
-        region.project(v)
+        project(region, v)
 
 
 @part
@@ -82,7 +82,7 @@ class Hints:
         """The hint for the round in which y was queried."""
         if self.given[0]:
             self.given[0] = 0
-            self.region.project(self.v)
+            project(self.region, self.v)
         else:
             self.default.write(y, self.region, self.v)
         return self.v

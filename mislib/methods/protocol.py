@@ -72,6 +72,6 @@ class Method:
         record
             Keep the whole state after every `tell`, in `Stepper.history`.
         """
-        from mislib.drivers.stepper import Stepper  # noqa: PLC0415 (the one upward import)
+        from mislib.drivers.stepper import Stepper
 
         return Stepper(self, x0, seed, record=record)

@@ -13,7 +13,7 @@ from mislib.domains import Domain, checked_domain, region_around
 from mislib.learners import Optimism, PooledBettor
 from mislib.machinery import elementwise, part, where
 from mislib.methods.protocol import Method, State
-from mislib.vector import SMALLEST_SQUARE, Vector, clone, distance, set_between, set_scaled, zeros
+from mislib.vector import SMALLEST_SQUARE, Vector, clone, root, set_between, set_scaled, zeros
 
 _INGREDIENTS = ("guard", "hints", "stake", "weights")
 
@@ -59,9 +59,10 @@ class TuningFree(Method):
 
 
 @elementwise
-def _set_clipped(_: Vector, g: Vector, records: Vector, slack: float) -> Vector:
+def _set_clipped(_: Vector, g: Vector, records: Vector, slack: float) -> tuple[Vector, Vector]:
     limit = 2 * records + slack
-    return np.minimum(np.maximum(g, -limit), limit)
+    clipped = np.minimum(np.maximum(g, -limit), limit)
+    return clipped, clipped * clipped
 
 
 @elementwise
@@ -87,8 +88,8 @@ class Guard:
 
     def admit(self, g: Vector, weight: float) -> Vector:
         """The gradient, clipped, weighted, and in units of the first one that got through."""
-        _set_clipped(self.g, g, self.records, self.slack)
-        length = min(distance(self.g, 0.0), 1e308)
+        square = _set_clipped(self.g, g, self.records, self.slack)
+        length = min(root(square, self.g, 0.0), 1e308)
         self.longest = max(self.longest * (self.weight / weight), length)
         self.weight = weight
         _update_records(self.records, g, where(self.longest > 0, self.longest, math.inf))

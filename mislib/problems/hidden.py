@@ -1,4 +1,4 @@
-"""Two problems that meet (A3): f(x) = signal·‖P(x) − P(x*)‖₁/√d for a wavy change of variables P."""
+"""Two problems that meet (A3): f(x) = signal·‖P(x) − P(x*)‖₁/√d for a wavy change of variables."""
 
 import math
 

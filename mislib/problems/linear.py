@@ -75,7 +75,7 @@ class LinearModel(Problem):
 
     @property
     def smoothness(self) -> float:
-        """L, a bound on the objective's curvature: infinite for the hinge and absolute losses."""
+        """L, a bound on the objective's curvature, infinite for the hinge and absolute losses."""
         X = self.rows.features
         return float(
             self.rows.loss.curvature * np.linalg.norm(X, 2) ** 2 / len(X) + self.rows.ridge

@@ -95,4 +95,8 @@ class Huber:
     def rounded(self, p: Vector, y: Vector, width: float) -> Derivatives:
         reach = max(self.steepness, width)
         inner, scale = np.clip(p - y, -reach, reach), self.steepness / reach
-        return scale * inner * (p - y - inner / 2), scale * inner, scale * (abs(inner) < reach)
+        return (
+            scale * inner * (p - y - inner / 2),
+            scale * inner,
+            np.where(abs(inner) < reach, scale, 0.0),
+        )

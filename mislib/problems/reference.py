@@ -14,7 +14,7 @@ _WIDTHS = 10.0 ** -np.arange(13)  # relative to the targets' size
 
 def reference_minimizer(X: NDArray[np.float64], y: Vector, loss: Loss, ridge: float) -> Vector:
     """Newton's method on ever sharper roundings of the loss, in coordinates that whiten X."""
-    from scipy import optimize  # noqa: PLC0415 (slow to import)
+    from scipy import optimize
 
     if X.shape[1] > MAX_DIMENSION:
         raise ValueError(

@@ -15,7 +15,7 @@ from mislib.vector import Vector, dot, set_scaled
 def trap(dimension: int = 2, signal: float = 1, noise: float = 1, kappa: float = 16) -> Problem:
     """A fixed matrix that pins descent against the boundary of any ball that is too small.
 
-    f(x) = signal·|⟨v, x⟩ − 1| with v along (1, √κ), and A = diag(1, 1/κ). In more dimensions
+    f(x) = signal·abs(⟨v, x⟩ − 1) with v along (1, √κ), and A = diag(1, 1/κ). In more dimensions
     both patterns repeat.
     """
     d, signal, noise = checked(dimension, signal, noise)
@@ -101,7 +101,7 @@ class Spin:
         cos, sin, half = math.cos(self.omega * x[0]), math.sin(self.omega * x[0]), len(x) // 2
         inverse = self.m * np.eye(len(x))
         inverse[: 2 * half, : 2 * half] += self.r * np.kron([[cos, sin], [sin, -cos]], np.eye(half))
-        return np.linalg.inv(inverse)
+        return np.asarray(np.linalg.inv(inverse), float)
 
     def write(self, x: Vector, out: Vector) -> None:
         angle, half, star = self.omega * x[0], x.size // 2, self.optimum

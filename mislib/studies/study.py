@@ -109,7 +109,7 @@ class Study:
         return frame.assign(failed=frame["value"].isna())
 
     def plot(self, ax: "Axes | None" = None, colors: Mapping[str, Any] | None = None) -> "Axes":
-        """Draw each method's median and 10–90% band, with guarantees dashed, and return the axes."""
+        """Draw each method's median and 10–90% band, and guarantees dashed. Return the axes."""
         from mislib.studies.plotting import draw
 
         return draw(self, ax, colors or {})

@@ -62,7 +62,7 @@ class TransformedGradients(Assumption):
         return distance / N, self.lambda_max + 1 / self.lambda_min
 
     def method(self, budget: int, practical: bool = False) -> AveragedDescent:
-        """Algorithm 1 as Theorem 3.2 sets it. That is already practical: the flag changes nothing."""
+        """Algorithm 1 as Theorem 3.2 sets it. That is practical already, so the flag is idle."""
         a, b = self._terms(budget)
         return AveragedDescent(self.radius, math.sqrt(a / b) / self.H)
 

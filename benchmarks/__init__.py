@@ -1,0 +1,1 @@
+"""Races against peers. `make bench` runs them all."""

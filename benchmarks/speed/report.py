@@ -1,0 +1,110 @@
+"""The record as Markdown, for the manual to include."""
+
+from statistics import geometric_mean
+
+from benchmarks.machine import table
+
+
+def _times(ratio):
+    return f"{ratio:,.0f}×" if ratio >= 20 else f"{ratio:.2f}×"
+
+
+def _spread(ratios):
+    return f"{_times(geometric_mean(ratios))}, least {_times(min(ratios))}"
+
+
+def _meets(ratios, mean, least=0.0):
+    return geometric_mean(ratios) >= mean and min(ratios) >= least
+
+
+def _jax_times(r):
+    return {
+        (name, *shape): best[0] for (name, shape), best in zip(r["cases"], r["jax"], strict=True)
+    }
+
+
+def _race(r):
+    """Each case, with our time, and the time of JAX, NumPy and the oracle alone as ratios to it."""
+    for (case, jax), row in zip(_jax_times(r).items(), r["library"], strict=False):
+        yield case, row["mislib"], [t / row["mislib"] for t in (jax, row["numpy"], row["oracle"])]
+
+
+def _njit(r):
+    return {(name, shape[0]): _jax_times(r)[name, *shape] / t for (name, shape), t in r["njit"]}
+
+
+def _targets(r):
+    lanes = [x[0] for (_, d, seeds), _, x in _race(r) if d <= 20 and seeds > 1]
+    rest = [x[0] for (_, d, seeds), _, x in _race(r) if d > 20 or seeds == 1]
+    cold, warm = (j / o for j, o in zip(r["rate_plot_in_jax"], r["rate_plot"], strict=True))
+    njit, sklearn = list(_njit(r).values()), list(r["against_scikit_learn"].values())
+    slowest = max(max(row[:2]) for row in r["python_loops"].values())
+    by_hand = [row[2] / t for row in r["python_loops"].values() if row[2:] for t in row[:2]]
+    first, spare = r["first_result"], max(peak - own for peak, own in r["memory"].values())
+    base, *larger = r["studies"]
+    growth = max(study[3] for study in larger) / base[3]
+    rows = [
+        ("JAX, one seed or d ≥ 1,000", _spread(rest), "2×, least 1.2×", _meets(rest, 2, 1.2)),
+        ("JAX, many seeds at d ≤ 20", _spread(lanes), "1×, least 0.5×", _meets(lanes, 1, 0.5)),
+        (
+            "JAX, a rate plot from a new process",
+            f"{_times(cold)} cold, {_times(warm)} warm",
+            "2×",
+            min(cold, warm) >= 2,
+        ),
+        ("JAX, with an `@njit` oracle", _spread(njit), "1.5×", _meets(njit, 1.5)),
+        ("A Python oracle, or ask and tell", f"at most {slowest:.2f} µs", "3 µs", slowest <= 3),
+        ("The same against a NumPy loop", _spread(by_hand), "1.5×", _meets(by_hand, 1.5, 1.5)),
+        ("`SGDClassifier`", _spread(sklearn), "3×", _meets(sklearn, 3)),
+        ("Two threads against one", _times(r["two_threads"]), "1.8×", r["two_threads"] >= 1.8),
+        (
+            "First result in a new process",
+            f"{first[0]:.1f} s cold, {first[1]:.1f} s warm",
+            "5 s, 2 s",
+            first[0] <= 5 and first[1] <= 2,
+        ),
+        (
+            "Memory beyond the state, d = 10⁷",
+            f"{spare:.1f} vectors",
+            "gradient, trace",
+            spare < 2.2,
+        ),
+        (
+            "1,000 seeds of 100,000 calls",
+            f"{base[3]:.1f} s, {base[2]:.0f} MB",
+            "10 s, 500 MB",
+            base[3] < 10 and base[2] < 500,
+        ),
+        ("Ten times the seeds or the calls", f"{growth:.1f} times as long", "10", growth <= 10),
+    ]
+    return [[*row, "met" if met else "**missed**"] for *row, met in rows]
+
+
+def report(r):
+    """The speed section of the manual's page."""
+    versions = ", ".join(f"{name} {number}" for name, number in r["versions"].items())
+    race = (
+        [name, f"{d:,}", str(seeds), f"{ours:,.1f}", *map(_times, ratios[:2]), f"{ratios[2]:.0%}"]
+        for (name, d, seeds), ours, ratios in _race(r)
+    )
+    njit = ([name, f"{d:,}", _times(ratio)] for (name, d), ratio in _njit(r).items())
+    loops = ([name, *(f"{t:.2f}" for t in row), ""][:4] for name, row in r["python_loops"].items())
+    tools = r["tools"] | {"`import mislib`, with Python's start": 1e3 * r["nothing_but_import"][1]}
+    memory = ([name, f"{own:.1f}", f"{peak:.1f}"] for name, (peak, own) in r["memory"].items())
+    sections = [
+        f"Measured by `{r['command']}` on {r['hardware']}, with {versions}.",
+        table(["Measure", "Result", "Target", "Verdict"], _targets(r)),
+        "Each case of the race. The last column is the share of our time that the oracle takes.",
+        table(
+            ["Method", "d", "Seeds", "ns a call", "Against JAX", "Against NumPy", "Oracle"], race
+        ),
+        "One seed, with the oracle written as a user's `@njit` function:",
+        table(["Method", "d", "Against JAX"], njit),
+        "Microseconds a step from Python, at d = 20. The NumPy loop checks nothing.",
+        table(["Method", "Python oracle", "Ask and tell", "NumPy loop"], loops),
+        "Memory at d = 10⁷, in vectors of 80 MB:",
+        table(["Method", "Its state", "Peak of `minimize`"], memory),
+        "The other tools:",
+        table(["Call", "ms"], ([name, f"{ms:,.2f}"] for name, ms in tools.items())),
+    ]
+    return "\n\n".join(sections) + "\n"

@@ -1,0 +1,104 @@
+"""The five methods and their oracles in array code. `xp` is `jax.numpy` or `numpy`.
+
+Each works on one seed (for `vmap`) or on a leading axis of seeds. `noise` is one round's random
+input: signs as booleans, or row numbers. Nothing here checks a gradient, as the library does.
+"""
+
+import math
+
+RADIUS, STEP, BATCH, DELTA, D1, D2, BETA = 4.0, 0.01, 8, 0.05, 0.5, 5.0, 0.9
+GAMMA = (2 - math.log(3)) / 2
+
+
+def dot(xp, a, b):
+    return xp.sum(a * b, -1, keepdims=True)
+
+
+def project(xp, z, radius):
+    return z * (radius / xp.maximum(radius, xp.sqrt(dot(xp, z, z))))
+
+
+def trap(xp, data, x, signs):
+    v, push, size = data
+    return xp.sign(dot(xp, x, v) - 1) * push + xp.where(signs, size, -size)
+
+
+def shear(xp, data, x, signs):
+    star, slope, size, a, omega = data
+    first, e = x[..., :1], x - star
+    bend = a / omega * (xp.sin(omega * first) - xp.sin(omega * star[0]))
+    second = xp.sign(e[..., 1:2] + bend)
+    head = xp.sign(e[..., :1]) + a * xp.cos(omega * first) * second
+    g = xp.concatenate([head, second, xp.sign(e[..., 2:])], -1)
+    return slope * g + xp.where(signs, size, -size)
+
+
+def logistic(xp, data, x, index):
+    row = data[0][index]  # already multiplied by its label
+    return row * (-1 / (1 + xp.exp(dot(xp, row, x))))
+
+
+def algorithm_1(xp, data, state, t, signs):
+    x, z = state
+    z = project(xp, z - STEP * trap(xp, data, x, signs), RADIUS)
+    return x + (z - x) * (1 / (t + 1)), z
+
+
+def algorithm_2(xp, data, state, t, indices):
+    (x,) = state
+    total = xp.sum(logistic(xp, data, x[..., None, :], indices), -2)
+    u = total * (1 / xp.sqrt(dot(xp, total, total) + 1e-300))
+    y = x - STEP * u
+    correction = (STEP * xp.minimum(dot(xp, u, x), 0) - STEP**2) / (dot(xp, x, x) + 1e-300)
+    return (y + xp.where(dot(xp, y, y) > RADIUS**2, correction, 0) * x,)
+
+
+def algorithm_3(xp, data, state, t, signs):
+    center, x, x_bar, drawn = state
+    x_bar = xp.where(drawn == t, x, x_bar)
+    x = center + project(xp, x - STEP * shear(xp, data, x, signs) - center, DELTA)
+    return center, x, x_bar, drawn
+
+
+def next_ball(xp, state, drawn):
+    """Between the balls of Algorithm 3. `drawn` is the round whose iterate will be kept."""
+    x_bar = state[2]
+    length = xp.sqrt(dot(xp, x_bar, x_bar))
+    center = x_bar * xp.where(length >= D2, D1 / (length + 1e-300), 1)
+    return center, center, center, drawn
+
+
+def primal_optimism(xp, data, state, t, index):
+    """Coin betting, schedule-free averaging and G = 1. Wealth and A are stored less their start."""
+    x, v_bar, p, winnings, b, curvature, squares = state
+    wealth = RADIUS + winnings
+    w = v_bar + (b * wealth) * p
+    z = project(xp, w, RADIUS)
+    x = x + (z - x) * (1 / t)
+    y = z + BETA * (x - z)
+    g, n = logistic(xp, data, y, index), z - w
+    g = g - n * (xp.maximum(dot(xp, g, n), 0) / (dot(xp, n, n) + 1e-300))
+    c, alpha = dot(xp, g, p), dot(xp, g, g)
+    q = c / (1 - b * c)
+    winnings, curvature, squares = winnings - wealth * b * c, curvature + q * q, squares + alpha
+    b = xp.clip(b - q / (GAMMA * (1 + curvature)), -0.5, 0.5)
+    p = project(xp, p - g * xp.sqrt(2 / (squares + 1e-300)), 1.0)
+    return x, v_bar + (y - v_bar) * (alpha / (1 + squares)), p, winnings, b, curvature, squares
+
+
+def tuning_free(xp, data, state, t, index):
+    x, v_bar, z_hat, pull, V, records, weights, A, winnings, longest = state
+    z, weight = v_bar + z_hat, xp.sqrt(t)
+    y, weights = (x + z) / 2, weights + weight
+    x = x + (z - x) * (weight / weights)
+    raw = logistic(xp, data, y, index)
+    g = weight * xp.clip(raw, -2 * records, 2 * records)
+    alpha = dot(xp, g, g)
+    longest, A = xp.maximum(longest, xp.sqrt(alpha)), A + alpha
+    records = xp.maximum(abs(raw), xp.minimum(records, xp.where(A > 0, longest / weight, math.inf)))
+    v_bar = v_bar + (y - v_bar) * (alpha / (A + 1e-300))
+    pull, V, winnings = pull - g, V + g * g, xp.maximum(winnings - dot(xp, g, z_hat), 0)
+    wealth = 1e-6 * longest + xp.sqrt(dot(xp, V * x, x)) + winnings
+    inverse = 1 / (V + (1e-4 * longest**2 + 1e-300))
+    z_hat = pull * inverse * (3 * wealth / (1 + dot(xp, V, inverse)))
+    return x, v_bar, z_hat, pull, V, records, weights, A, winnings, longest

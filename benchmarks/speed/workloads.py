@@ -1,0 +1,109 @@
+"""Each method on one problem, as the library runs it and as a peer does."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+import mislib as ml
+from benchmarks.speed import steps
+from mislib.drivers.seeding import method_rng, oracle_rng
+
+NAMES = ("Algorithm 1", "Algorithm 2", "Algorithm 3", "PrimalOptimism", "TuningFree")
+
+
+class Workload(NamedTuple):
+    """A peer's state is so many vectors and scalars, all zero at first. The first is the answer."""
+
+    problem: ml.Problem
+    method: ml.Method
+    step: Callable
+    data: tuple
+    vectors: int
+    scalars: int
+    block: int  # rounds whose noise is drawn at once; for Algorithm 3, the steps in a ball
+    calls_per_round: int = 1
+
+    @property
+    def draws_signs(self):
+        """Whether the noise is signs, rather than row numbers."""
+        return len(self.data) > 1
+
+    @property
+    def has_balls(self):
+        """Whether `steps.next_ball` runs between blocks."""
+        return self.step is steps.algorithm_3
+
+    def noise_shape(self):
+        """The shape of one seed's noise in one round."""
+        if self.draws_signs:
+            return self.problem.x0.shape
+        return (self.calls_per_round,) if self.calls_per_round > 1 else ()
+
+    def initial(self, xp, seeds):
+        """The peer's state before the first round."""
+        widths = [self.problem.x0.size] * self.vectors + [1] * self.scalars
+        return tuple(xp.zeros((seeds, width)) for width in widths)
+
+
+def logistic_problem(d):
+    """Logistic regression on random rows of unit length: 4,096 of them, or 64 MB."""
+    rng = np.random.default_rng(0)
+    rows = rng.standard_normal((min(4096, 2**23 // d), d))
+    rows /= np.linalg.norm(rows, axis=1, keepdims=True)
+    labels = np.sign(rows.sum(1) + 0.5 * rng.standard_normal(len(rows)))
+    return ml.problems.linear_model(rows, labels, reference=False)
+
+
+def workload(name, d, seeds):
+    """One of `NAMES` in dimension d."""
+    if name in ("Algorithm 1", "Algorithm 3"):
+        block = 2 ** int(np.log2(np.clip(2**18 // (seeds * d), 16, 1024)))  # it stays in cache
+        problem = ml.problems.trap(d) if name == "Algorithm 1" else ml.problems.shear(d)
+        field, size = problem.oracle.field, problem.oracle.size
+        if name == "Algorithm 1":
+            method = ml.AveragedDescent(steps.RADIUS, steps.STEP)
+            data = (field.optimum, field.push, size)
+            return Workload(problem, method, steps.algorithm_1, data, 2, 0, block)
+        method = ml.HiddenConvexDescent(steps.DELTA, steps.STEP, block, 10**9, steps.D1, steps.D2)
+        data = (field.optimum, field.slope, size, field.a, field.omega)
+        return Workload(problem, method, steps.algorithm_3, data, 3, 1, block)
+
+    problem, block = logistic_problem(d), 16 if d > 10**4 else 256
+    data = (problem.rows.features * problem.rows.targets[:, None],)
+    if name == "Algorithm 2":
+        method = ml.NormalizedDescent(steps.RADIUS, steps.STEP, steps.BATCH)
+        return Workload(problem, method, steps.algorithm_2, data, 1, 0, block, steps.BATCH)
+    if name == "PrimalOptimism":
+        method = ml.PrimalOptimism(ml.Ball(steps.RADIUS), 1.0)
+        return Workload(problem, method, steps.primal_optimism, data, 3, 4, block)
+    return Workload(problem, ml.TuningFree(), steps.tuning_free, data, 6, 4, block)
+
+
+def run_numpy(work, seeds, blocks, noise, draws):
+    """The peer in NumPy, all seeds at once. `noise()` and `draws()` serve one block each."""
+    state, t = work.initial(np, seeds), 1.0
+    for _ in range(blocks):
+        if work.has_balls:
+            state = steps.next_ball(np, state, t + np.floor(draws() * work.block))
+        for entry in noise():
+            state, t = work.step(np, work.data, state, t, entry), t + 1
+    return steps.next_ball(np, state, None)[0] if work.has_balls else state[0]
+
+
+def library_randomness(work, seed=0):
+    """The noise and the draw that the library's run of this seed uses in its first block."""
+    rng, d = oracle_rng(seed), work.problem.x0.size
+    if work.draws_signs:
+        digits = rng.random((work.block, -(-d // 48), 1)) * 2.0 ** np.arange(48)
+        noise = (digits % 1 < 0.5).reshape(work.block, -1)[:, :d]
+    else:
+        noise = (rng.random((work.block, *work.noise_shape())) * len(work.data[0])).astype(int)
+    return noise[:, None], np.full((1, 1), method_rng(seed).random())
+
+
+def check_same_steps(work, peer):
+    """Fail unless `peer(noise, draw)` ends where the library does on the same randomness."""
+    ours = ml.minimize(work.problem, work.method, work.block * work.calls_per_round).x
+    assert np.abs(ours).max() > 0
+    np.testing.assert_allclose(peer(*library_randomness(work))[0], ours, rtol=1e-6, atol=1e-9)
