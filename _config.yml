@@ -39,7 +39,8 @@ sphinx:
     autodoc_member_order: bysource
     autodoc_typehints: none
     napoleon_google_docstring: false
-    napoleon_use_ivar: true
+    napoleon_attr_annotations: false
+    napoleon_custom_sections: [[Attributes, params_style]]
     napoleon_use_param: false
     napoleon_use_rtype: false
     default_role: code

@@ -14,7 +14,7 @@ from mislib.machinery import Packed, part
 from mislib.methods.protocol import Method, State
 from mislib.vector import Vector, dot, zeros
 
-_DONE, _REFUSED, _NO_ROOM, _DIVERGED = range(4)
+_DONE, _REFUSED, _NO_ROOM, _PAST_HORIZON, _DIVERGED = range(5)
 
 
 @part
@@ -23,6 +23,7 @@ class _Inbox:
     gate: Gate
     g: Vector
     calls: NDArray[np.int64]  # counted beside the state, so that Ctrl-C cannot part the two
+    max_calls: float
 
 
 def _tell(inbox: _Inbox, calls: int, only_check: bool) -> int:
@@ -30,6 +31,8 @@ def _tell(inbox: _Inbox, calls: int, only_check: bool) -> int:
         return _REFUSED
     if calls > inbox.state.room():
         return _NO_ROOM
+    if inbox.calls[0] + calls > inbox.max_calls:
+        return _PAST_HORIZON
     if not only_check:
         inbox.state.tell_mean(inbox.g, calls)
         inbox.calls[0] += calls
@@ -50,9 +53,10 @@ class Stepper:
 
     def _connect(self, calls: int, record: bool) -> None:
         self._g, self._calls = zeros(self.x0.size), np.array([calls], np.int64)
-        self._packed = Packed(_Inbox(self._state, Gate.of(self.method), self._g, self._calls))
+        gate, horizon = Gate.of(self.method), float(self.method.max_calls)
+        self._packed = Packed(_Inbox(self._state, gate, self._g, self._calls, horizon))
         self._tell = self._packed.bind(_tell, 1, False)
-        self._query, self._max_calls = self._state.ask(), self.method.max_calls
+        self._query = self._state.ask()
         self._history = History(self.method, self._state) if record else None
         self._note()
 
@@ -78,8 +82,6 @@ class Stepper:
         inputs.read_into(self._g, gradient, "the gradient")
         if type(calls) is not int or not 0 < calls < inputs.MAX_CALLS:
             calls = inputs.whole(calls, "calls", 1)
-        if self._calls.item() + calls > self._max_calls:
-            check_method(self.method, self.calls + calls)
         if hints:
             self._raise(self._tell(calls, True), calls)
             self.method.advise(self._state, **hints)
@@ -94,6 +96,8 @@ class Stepper:
         if status == _NO_ROOM:
             room = self.batch_remaining
             raise ValueError(f"calls is {calls}, but the current minibatch needs only {room} more")
+        if status == _PAST_HORIZON:
+            check_method(self.method, self.calls + calls)
         if status == _DIVERGED:
             raise divergence(self.calls)
 
