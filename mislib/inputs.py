@@ -11,6 +11,7 @@ from mislib.vector import Vector, clone
 
 #: Compiled code counts calls in 64-bit integers.
 MAX_CALLS = 2**62
+_FLOAT = np.dtype(float)
 #: A vector that was normalised to length G may come out longer by this fraction.
 LENGTH_SLACK = 1e-9
 
@@ -61,7 +62,7 @@ def whole(value: Any, name: str, low: int = 0, high: float = MAX_CALLS) -> int:
 
 def real_array(value: ArrayLike, name: str) -> np.ndarray:
     """An array of real numbers, not copied if it is one already."""
-    if np.ma.is_masked(value):
+    if hasattr(value, "mask") and np.ma.is_masked(value):
         raise ValueError(f"{name} has masked entries: fill or drop them first")
     array = np.asarray(value)
     if array.dtype.kind not in "fiub":
@@ -85,7 +86,7 @@ def vector(value: ArrayLike, name: str) -> Vector:
 
 def read_into(buffer: Vector, value: ArrayLike, name: str) -> None:
     """Copy a real vector of exactly the buffer's shape into it."""
-    if type(value) is not np.ndarray or value.dtype.kind != "f":
+    if type(value) is not np.ndarray or value.dtype is not _FLOAT:
         value = real_array(value, name)
     if value.shape != buffer.shape:
         raise ShapeError(value.shape, buffer.shape, name)

@@ -7,11 +7,12 @@ in one fixed order and nothing is fused or reassociated, so both give the same b
 """
 
 from mislib.machinery.compiling import CORES, helper
-from mislib.machinery.foreign import Callback, JitFunction, is_jitted
-from mislib.machinery.lanes import LANES, pick, pick_row, some, where
+from mislib.machinery.foreign import Callback, JitFunction, is_jitted, njit
+from mislib.machinery.lanes import LANES, some, where
 from mislib.machinery.loops import MAX_LANE_DIMENSION, elementwise, summed
 from mislib.machinery.memory import Packed, aligned_zeros, calls_python, fits_lanes
 from mislib.machinery.parts import checkout, commit, frozen_part, is_part, part
+from mislib.machinery.sampling import expect_row, pick, pick_row
 
 __all__ = [
     "CORES",
@@ -25,11 +26,13 @@ __all__ = [
     "checkout",
     "commit",
     "elementwise",
+    "expect_row",
     "fits_lanes",
     "frozen_part",
     "helper",
     "is_jitted",
     "is_part",
+    "njit",
     "part",
     "pick",
     "pick_row",

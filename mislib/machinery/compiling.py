@@ -2,10 +2,8 @@
 
 import functools
 import hashlib
-import re
-import sys
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from types import FunctionType
 from typing import Any, TypeVar, cast
@@ -26,7 +24,7 @@ INLINED: dict[str, Any] = {
 CORES: int = vars(numba.config)["NUMBA_NUM_THREADS"]
 _PACKAGE = Path(__file__).parent.parent
 # Read at import, so that an edit during a session cannot file old code under the new key.
-_SOURCES = {str(path): path.read_bytes() for path in _PACKAGE.rglob("*.py")}
+_SOURCES = hashlib.sha256(b"".join(map(Path.read_bytes, sorted(_PACKAGE.rglob("*.py"))))).digest()
 _LOCK = threading.Lock()
 
 
@@ -43,9 +41,10 @@ def specialise(function: Callable[..., Any], part_type: Any, *others: Any) -> Ca
 
 @functools.cache
 def _compile(function: FunctionType, signature: tuple[Any, ...]) -> tuple[Callable[..., Any], Any]:
+    # A user's own class may be defined anew at any time, so code that holds one is not stored.
     modules = {function.__module__, *signature[0].modules}
     ours = all(module.startswith("mislib.") for module in modules)
-    key = repr(signature).encode() + (_sources(modules) if ours else b"")
+    key = _SOURCES + repr(signature).encode()
     # Numba names cache files after __qualname__ and watches one source file. A file per key
     # follows edits to every callee, and concurrent processes never share an index.
     clone = FunctionType(function.__code__, function.__globals__)
@@ -53,15 +52,3 @@ def _compile(function: FunctionType, signature: tuple[Any, ...]) -> tuple[Callab
     options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     dispatcher = numba.njit(cache=ours, **options)(clone)
     return dispatcher.compile(signature), dispatcher  # the dispatcher owns the machine code
-
-
-def _sources(modules: Iterable[str]) -> bytes:
-    """The text of these modules, and of all that they import from the library."""
-    found: dict[str, bytes] = {}
-    pending = set(modules)
-    while pending:
-        name = pending.pop()
-        found[name] = _SOURCES[str(sys.modules[name].__file__)]
-        imported = re.findall(rb"^from (mislib[\w.]*) import", found[name], re.MULTILINE)
-        pending |= {module.decode() for module in imported} - found.keys()
-    return b"".join(found[name] for name in sorted(found))

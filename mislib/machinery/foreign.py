@@ -6,7 +6,7 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba import types
+from numba import njit, types
 from numba.core import cgutils
 from numba.extending import is_jitted
 
@@ -14,7 +14,7 @@ from mislib.machinery.arithmetic import DOUBLE
 from mislib.machinery.generators import GENERATOR
 from mislib.machinery.pointers import CallablePointer, pointer_type
 
-__all__ = ["Callback", "JitFunction", "is_jitted"]
+__all__ = ["Callback", "JitFunction", "is_jitted", "njit"]
 
 _VECTOR = types.float64[::1]
 
@@ -106,4 +106,4 @@ def _writing_into(function: Any, wrong_shape: Callable[..., Exception]) -> Any:
     if call is None:
         raise TypeError("the @njit function must take a float64 vector and a Generator")
     body = complain if call.return_type is types.none else write
-    return numba.njit(signature, no_cfunc_wrapper=True)(body).overloads[signature.args]
+    return njit(signature, no_cfunc_wrapper=True)(body).overloads[signature.args]

@@ -25,12 +25,12 @@ class _SFC64Type(types.NumPyRandomGeneratorType):
 
 
 register_model(_SFC64Type)(NumPyRandomGeneratorTypeModel)
-_SFC64 = _SFC64Type("SFC64")
+INLINE_SFC64 = _SFC64Type("SFC64")
 
 
 def generator_type(rng: Generator) -> Any:
     """How compiled code sees a generator."""
-    return _SFC64 if type(rng.bit_generator) is SFC64 else GENERATOR
+    return INLINE_SFC64 if type(rng.bit_generator) is SFC64 else GENERATOR
 
 
 def generator_words(rng: Generator) -> list[int]:
@@ -67,8 +67,7 @@ def stream_words(rngs: list[Generator]) -> list[int]:
     return [int(word) for word in states.T.ravel()]
 
 
-@intrinsic
-def _next_double(_: Any, rng: Any) -> Any:
+def _draw(rng: Any, advance: bool) -> Any:
     def emit(context: Any, b: Any, __: Any, operands: Any) -> Any:
         if rng is STREAMS:
             words, reals = ir.VectorType(WORD, LANES), ir.VectorType(DOUBLE, LANES)
@@ -81,17 +80,20 @@ def _next_double(_: Any, rng: Any) -> Any:
         slots = [b.gep(state, [WORD(i)]) for i in range(4)]
         x, y, z, counter = (b.load(slot, align=8) for slot in slots)
         output = b.add(b.add(x, y), counter)
-        following = (
-            b.xor(y, b.lshr(y, words(11))),
-            b.add(z, b.shl(z, words(3))),
-            b.add(b.or_(b.shl(z, words(24)), b.lshr(z, words(40))), output),
-            b.add(counter, words(1)),
-        )
-        for slot, value in zip(slots, following, strict=True):
-            b.store(value, slot, align=8)
+        if advance:
+            b.store(b.xor(y, b.lshr(y, words(11))), slots[0], align=8)
+            b.store(b.add(z, b.shl(z, words(3))), slots[1], align=8)
+            rotated = b.or_(b.shl(z, words(24)), b.lshr(z, words(40)))
+            b.store(b.add(rotated, output), slots[2], align=8)
+            b.store(b.add(counter, words(1)), slots[3], align=8)
         return b.fmul(b.sitofp(b.lshr(output, words(11)), reals), reals(2.0**-53))
 
     return (REAL if rng is STREAMS else types.float64)(rng), emit
+
+
+_next_double = intrinsic(lambda _, rng: _draw(rng, advance=True))
+#: `peek(rng)` is what the next `rng.random()` will return, for SFC64.
+peek = intrinsic(lambda _, rng: _draw(rng, advance=False))
 
 
 @overload_method(_SFC64Type, "random", jit_options=INLINED)

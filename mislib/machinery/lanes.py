@@ -7,23 +7,18 @@ a mask, which `if` refuses: choose between values with `where`, and skip work wi
 import operator
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core.typeconv import Conversion
 from numba.extending import (
-    intrinsic,
     lower_builtin,
     lower_cast,
     models,
-    overload,
     register_model,
     type_callable,
 )
-from numpy.typing import NDArray
 
-from mislib.machinery.arithmetic import DOUBLE, INDEX, OPERATIONS, WORD, Emitter, spread
-from mislib.machinery.compiling import INLINED
+from mislib.machinery.arithmetic import DOUBLE, OPERATIONS, Emitter, spread
 
 LANES = 16  # two AVX-512 registers, so that one's latency hides behind the other
 
@@ -121,50 +116,3 @@ def _type_some(_: Any) -> Any:
 def _lower_some(_: Any, builder: Any, signature: Any, operands: Any) -> Any:
     bits = ir.IntType(LANES if signature.args[0] is MASK else 1)
     return builder.icmp_unsigned("!=", builder.bitcast(operands[0], bits), bits(0))
-
-
-def pick(values: NDArray[np.float64], fraction: float) -> float:
-    """The entry that lies a `fraction` in [0, 1) of the way along `values`."""
-    return float(values[int(fraction * len(values))])
-
-
-def pick_row(
-    rows: NDArray[np.float64],
-    fraction: float,
-    scratch: NDArray[np.float64],
-) -> NDArray[np.float64]:
-    """Like `pick`, for a matrix. Runs in lanes gather their different rows into `scratch`."""
-    return rows[int(fraction * len(rows)), :]
-
-
-@intrinsic
-def _gather(_: Any, array: Any, position: Any, stride: Any, offset: Any) -> Any:
-    def emit(context: Any, builder: Any, _: Any, operands: Any) -> Any:
-        data = context.make_array(array)(context, builder, operands[0]).data
-        gathered = ir.VectorType(DOUBLE, LANES)(None)
-        for lane in map(INDEX, range(LANES)):
-            row = builder.fptosi(builder.extract_element(operands[1], lane), WORD)
-            start = builder.gep(data, [builder.mul(row, operands[2])])
-            entry = builder.load(builder.gep(start, [operands[3]]))
-            gathered = builder.insert_element(gathered, entry, lane)
-        return gathered
-
-    return REAL(array, REAL, types.int64, types.int64), emit
-
-
-@overload(pick, jit_options=INLINED, strict=False)
-def _compile_pick(values: Any, fraction: Any) -> Any:
-    if fraction is not REAL:
-        return pick
-    return lambda values, fraction: _gather(values, fraction * len(values), 1, 0)
-
-
-@overload(pick_row, jit_options=INLINED, strict=False)
-def _compile_pick_row(rows: Any, fraction: Any, scratch: Any) -> Any:
-    def gather(rows: Any, fraction: Any, scratch: Any) -> Any:
-        position = fraction * len(rows)
-        for column in range(scratch.size):
-            scratch[column] = _gather(rows, position, scratch.size, column)
-        return scratch
-
-    return gather if fraction is REAL else pick_row

@@ -38,10 +38,6 @@ class Wrapper(Oracle):
     def dimension(self) -> int | None:
         return as_oracle(self.oracle).dimension
 
-    @property
-    def compiled(self) -> bool:
-        return as_oracle(self.oracle).compiled
-
     def source(self, dimension: int, rng: Generator) -> Sampler:
         """The inner oracle's sampler."""
         return as_oracle(self.oracle).sampler(dimension, rng)
@@ -72,10 +68,6 @@ class Compressed(Wrapper):
         if isinstance(self.compressor, type):
             raise TypeError(f"compressor must be an instance: {self.compressor.__name__}(...)")
         as_oracle(self.compressor, "compressor")
-
-    @property
-    def compiled(self) -> bool:
-        return super().compiled and as_oracle(self.compressor).compiled
 
     def stages(self, dimension: int, rng: Generator) -> tuple[Sampler, Sampler, Vector]:
         """The two samplers, and the vector that passes between them."""
@@ -128,10 +120,6 @@ class Workers(Oracle):
     @property
     def dimension(self) -> int | None:
         return min(self._dimensions(), default=None)
-
-    @property
-    def compiled(self) -> bool:
-        return all(as_oracle(oracle).compiled for oracle in self.oracles)
 
     def begin(self, dimension: int, rng: Generator) -> Sampler:
         samplers = (as_oracle(oracle).sampler(dimension, rng) for oracle in self.oracles)

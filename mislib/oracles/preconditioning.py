@@ -5,13 +5,12 @@ from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Protocol
 
-import numba
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
 from mislib import inputs
-from mislib.machinery import Callback, JitFunction, elementwise, frozen_part, is_jitted, part
+from mislib.machinery import Callback, JitFunction, elementwise, frozen_part, is_jitted, njit, part
 from mislib.oracles.composition import Wrapper
 from mislib.oracles.protocol import Sampler
 from mislib.vector import Vector, assign, dot, zeros
@@ -61,10 +60,6 @@ class Preconditioned(Wrapper):
     def dimension(self) -> int | None:
         return super().dimension if callable(self.matrix) else len(self.matrix)
 
-    @property
-    def compiled(self) -> bool:
-        return super().compiled and (not callable(self.matrix) or bool(is_jitted(self.matrix)))
-
     def begin(self, dimension: int, rng: Generator) -> Sampler:
         source, h = self.source(dimension, rng), zeros(dimension)
         kind: Any = _Diagonal if self.diagonal else _Dense
@@ -97,7 +92,7 @@ def _flattened(A: Callable[[Vector], Any], ndim: int) -> Any:
             raise inputs.ShapeError(matrix.shape, x.shape, _A)
         return matrix.ravel()
 
-    return numba.njit(entries)
+    return njit(entries)
 
 
 @dataclass(frozen=True, eq=False)

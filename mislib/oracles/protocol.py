@@ -29,11 +29,6 @@ class Oracle:
         """The length of the points that it accepts, or None for any."""
         return None
 
-    @property
-    def compiled(self) -> bool:
-        """Whether it runs without Python, and so gains from threads."""
-        return True
-
     def begin(self, dimension: int, rng: Generator) -> Sampler:
         """The sampler for one run. An oracle that is a frozen part is its own."""
         return cast(Sampler, self)
@@ -77,12 +72,8 @@ class _UsersOracle(Oracle):
     function: Callable[[Vector, Generator], ArrayLike]
     name: str
 
-    @property
-    def compiled(self) -> bool:
-        return bool(is_jitted(self.function))
-
     def begin(self, dimension: int, rng: Generator) -> Sampler:
-        if self.compiled:
+        if is_jitted(self.function):
             return _JitSampler(JitFunction(self.function, inputs.ShapeError), zeros(dimension))
         function, buffer, name = self.function, zeros(dimension), f"the {self.name}'s result"
         call = Callback(lambda: inputs.read_into(buffer, function(buffer.copy(), rng), name))

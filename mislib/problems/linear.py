@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from mislib import inputs
 from mislib.drivers.problem import Problem
-from mislib.machinery import elementwise, frozen_part, part, pick, pick_row
+from mislib.machinery import elementwise, expect_row, frozen_part, part, pick, pick_row
 from mislib.oracles import Oracle, Sampler
 from mislib.problems.losses import Absolute, Hinge, Huber, Logistic, Loss
 from mislib.problems.reference import reference_minimizer
@@ -135,6 +135,8 @@ class _Minibatch:
         rows = self.rows
         for drawn in range(rows.batch):
             draw = rng.random()
+            expect_row(rows.features, rng)
+            expect_row(rows.targets, rng)
             row = pick_row(rows.features, draw, self.scratch)
             slope = rows.loss.slope(dot(row, x), pick(rows.targets, draw)) * (1 / rows.batch)
             if drawn == 0:
