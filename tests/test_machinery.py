@@ -46,7 +46,7 @@ def test_the_cache_serves_a_second_process_and_follows_an_edit(tmp_path):
     assert {output(twin) for twin in [launch(), launch()]} - {"-3.0 False 0"} == {"-3.0 True 0"}
     assert output(launch()) == "-3.0 False 0"
     callee = tmp_path / "mislib" / "vector.py"
-    callee.write_text(callee.read_text("utf-8").replace("y + c * x", "y + 2 * c * x"), "utf-8")
+    callee.write_text(callee.read_text("utf-8").replace("a + c * b", "a + 2 * c * b"), "utf-8")
     assert output(launch()) == "-6.0 True 0"
 
 
