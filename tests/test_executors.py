@@ -54,7 +54,8 @@ def death_at(call, marker):
 
 def test_dask_workers_of_which_one_is_killed_midway(tmp_path):
     marker = tmp_path / "killed"
-    options = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": str(tmp_path)}
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    options |= {"scheduler_kwargs": {"dashboard": False}, "local_directory": str(tmp_path)}
     with Client(n_workers=2, threads_per_worker=1, **options) as client:
         assert_array_equal(run(noisy(death_at(1500, marker)), client), run(noisy()))
         assert_array_equal(run(noisy(), client.get_executor()), run(noisy()))

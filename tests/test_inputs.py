@@ -136,11 +136,14 @@ def test_a_mean_stands_for_its_calls():
     assert_allclose([one.solution, many.solution], [[-0.3, -0.4]] * 2)
 
 
-@pytest.mark.parametrize("scale", [5e-324, 1e-300, 1e-170, 1e170, 1e300])
+@pytest.mark.parametrize("scale", [5e-324, 1e-300, 1e-170, 1e170, 1e300, 4e307])
 def test_only_the_direction_of_a_minibatch_matters(scale):
     stepper = ml.NormalizedDescent(1, 0.5, 9).start([0, 0])
     drive(stepper, 9, None, lambda *_: [3 * scale, 4 * scale])
     assert_allclose(stepper.solution, [-0.3, -0.4], rtol=1e-14)
+    stepper.tell([0, -4 * scale], calls=6)
+    stepper.tell([0, scale], calls=3)
+    assert_allclose(stepper.solution, [-0.3, 0.1], rtol=1e-14)
 
 
 def test_a_huge_step_is_projected_along_its_direction():

@@ -109,7 +109,7 @@ def test_a_newer_version_or_a_wrong_state_is_refused(saved):
     files.write(saved, "run", 2, header, arrays)
     with pytest.raises(ValueError, match="version 2"):
         ml.resume(saved)
-    files.write(saved, "run", 1, header, arrays | {"state.total": np.zeros(1)})
+    files.write(saved, "run", 1, header, arrays | {"state.batch.total": np.zeros(1)})
     with pytest.raises(ValueError, match="another type or shape"):
         ml.resume(saved)
 

@@ -6,19 +6,10 @@ from numpy.random import Generator
 
 from mislib import inputs
 from mislib.machinery import part, where
+from mislib.methods.batch_sum import BatchSum
 from mislib.methods.protocol import Method, State
 from mislib.schedules import PowerLaw, Schedule, ScheduleLike, checked_schedule, count, schedule
-from mislib.vector import (
-    SMALLEST_SQUARE,
-    Vector,
-    add_scaled,
-    assign,
-    clone,
-    dot,
-    normalise,
-    set_sum,
-    zeros,
-)
+from mislib.vector import SMALLEST_SQUARE, Vector, clone, dot, set_sum, zeros
 
 
 @dataclass(frozen=True)
@@ -52,9 +43,9 @@ class NormalizedDescent(Method):
 
     def begin(self, x0: Vector, rng: Generator) -> State:
         steps, batches = schedule(self.step, "step", self.radius / 2), schedule(self.batch, "batch")
-        x, total, u, y = (zeros(x0.size) for _ in range(4))
+        x, batch, u, y = zeros(x0.size), BatchSum(zeros(x0.size)), zeros(x0.size), zeros(x0.size)
         first = count(batches.at(1))
-        return NormalizedState(self.radius, steps, batches, x0, clone(x0), x, total, u, y, first)
+        return NormalizedState(self.radius, steps, batches, x0, clone(x0), x, batch, u, y, first)
 
 
 @part
@@ -68,7 +59,7 @@ class NormalizedState(State):
     x0: Vector
     point: Vector
     x: Vector
-    total: Vector
+    batch: BatchSum
     u: Vector
     y: Vector
     missing: int
@@ -86,14 +77,13 @@ class NormalizedState(State):
 
     def tell_mean(self, mean: Vector, calls: int) -> None:
         if calls < self.missing:
-            add_scaled(self.total, calls, mean)
+            self.batch.add(mean, calls)
             self.missing -= calls
             return
         # The schedules come first: if a user's own fails, nothing has changed yet.
         self.eta, self.missing = self.steps.at(self.t), count(self.batches.at(self.t + 1))
-        set_sum(self.u, self.total, calls, mean)
-        assign(self.total, 0.0)
-        self.step(self.eta * normalise(self.u))  # a zero mean gives a step of length zero
+        self.batch.add(mean, calls)
+        self.step(self.eta * self.batch.take_direction(self.u))  # a zero mean gives no step
         self.t += 1
 
     def step(self, eta: float) -> None:
