@@ -103,6 +103,20 @@ def test_a_field_that_compiled_code_cannot_hold_is_named():
         Packed(Pair(np.zeros(2), [1, 2]))
 
 
+def replace_vector(pair):
+    pair.a = pair.a + 1
+
+
+def halve_number(pair):
+    pair.b /= 2
+
+
+def test_compiled_code_neither_replaces_a_vector_nor_truncates_a_number():
+    for function, cause in ((replace_vector, "Pair.a cannot"), (halve_number, "Pair.b began")):
+        with pytest.raises(numba.TypingError, match=cause):
+            Packed(Pair(np.zeros(2), 1)).bind(function)
+
+
 @pytest.mark.parametrize(
     "run",
     [

@@ -14,6 +14,7 @@ from typing import Any, TypeVar, dataclass_transform
 import numba
 from numba import types
 from numba.core import cgutils
+from numba.core.errors import TypingError
 from numba.core.imputils import lower_getattr_generic, lower_setattr_generic
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import NativeValue, intrinsic, unbox
@@ -142,6 +143,10 @@ def _get(context: Any, builder: Any, kind: PartType, pointer: Any, name: str) ->
 @lower_setattr_generic(PartType)
 def _set(context: Any, builder: Any, call: Any, operands: Any, name: str) -> None:
     (kind, given), field = call.args, call.args[0].fields[name]
+    if field not in (types.int64, types.float64, REAL):
+        raise TypingError(f"{kind.cls.__name__}.{name} cannot be replaced: write into it instead")
+    if field == types.int64 and not isinstance(given, types.Integer | types.Boolean):
+        raise TypingError(f"{kind.cls.__name__}.{name} began as an integer: start it as a float")
     address = builder.gep(operands[0], [WORD(kind.offsets[name])])
     stored = builder.bitcast(address, context.get_data_type(field).as_pointer())
     context.pack_value(builder, field, context.cast(builder, operands[1], given, field), stored, 8)
