@@ -107,14 +107,25 @@ def replace_vector(pair):
     pair.a = pair.a + 1
 
 
-def halve_number(pair):
-    pair.b /= 2
+def test_compiled_code_cannot_replace_a_vector():
+    with pytest.raises(numba.TypingError, match=r"Pair\.a cannot"):
+        Packed(Pair(np.zeros(2), np.zeros(2))).bind(replace_vector)
 
 
-def test_compiled_code_neither_replaces_a_vector_nor_truncates_a_number():
-    for function, cause in ((replace_vector, "Pair.a cannot"), (halve_number, "Pair.b began")):
-        with pytest.raises(numba.TypingError, match=cause):
-            Packed(Pair(np.zeros(2), 1)).bind(function)
+@part
+class Purse:
+    wealth: float = 1
+
+
+def halve(purse):
+    purse.wealth /= 2
+
+
+def test_a_float_that_starts_as_an_integer_is_not_truncated():
+    packed = Packed(purse := Purse())
+    packed.bind(halve)()
+    packed.refresh()
+    assert purse.wealth == 0.5
 
 
 @pytest.mark.parametrize(

@@ -38,7 +38,21 @@ def part(cls: C) -> C:
     sets `lanes = True` to declare that its methods also suit many runs at once.
     """
     _PARTS.add(dataclasses.dataclass(eq=False)(cls))
+    cls.__init__ = _keeping_floats(cls, cls.__init__)  # type: ignore[misc]
     return cls
+
+
+def _keeping_floats(cls: Any, initialise: Callable[..., None]) -> Callable[..., None]:
+    """A field declared `float` but started at 1 would compile as an integer, and truncate."""
+    names = [field.name for field in dataclasses.fields(cls) if field.type in (float, "float")]
+
+    @functools.wraps(initialise)
+    def wrapped(self: Any, *arguments: Any, **keywords: Any) -> None:
+        initialise(self, *arguments, **keywords)
+        for name in names:
+            setattr(self, name, float(getattr(self, name)))
+
+    return wrapped
 
 
 @dataclass_transform(eq_default=False, frozen_default=True)
@@ -145,8 +159,6 @@ def _set(context: Any, builder: Any, call: Any, operands: Any, name: str) -> Non
     (kind, given), field = call.args, call.args[0].fields[name]
     if field not in (types.int64, types.float64, REAL):
         raise TypingError(f"{kind.cls.__name__}.{name} cannot be replaced: write into it instead")
-    if field == types.int64 and not isinstance(given, types.Integer | types.Boolean):
-        raise TypingError(f"{kind.cls.__name__}.{name} began as an integer: start it as a float")
     address = builder.gep(operands[0], [WORD(kind.offsets[name])])
     stored = builder.bitcast(address, context.get_data_type(field).as_pointer())
     context.pack_value(builder, field, context.cast(builder, operands[1], given, field), stored, 8)
