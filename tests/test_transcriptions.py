@@ -105,3 +105,15 @@ def test_algorithm_2_corrects_a_step_that_starts_inwards():
     settings = 1, lambda t: 0.5, lambda t: 1
     method, script = ml.NormalizedDescent(1, 0.5), lambda x, rng: next(gradients)
     assert follow(method, literal.algorithm_2, *settings, gradient=script, calls=3)["correction"]
+
+
+def test_coin_betting_on_gradients_that_drive_its_bet_to_both_limits():
+    signs = iter([1, -1] * 15 + [1] * 30)
+    domain, project, _, x0 = DOMAINS["ball"]
+    learner = literal.coin_betting(3, 1, 1e-6)
+    settings = x0, 1, project, learner, lambda t: 0.9, lambda y, z: y
+    method, script = (
+        ml.PrimalOptimism(domain, 1, ml.CoinBetting(1e-6)),
+        lambda *_: [next(signs), 0, 0],
+    )
+    follow(method, literal.primal_optimism, *settings, origin=0, gradient=script, calls=60)
