@@ -26,7 +26,7 @@ class ShapeError(ValueError):
 
 def real(value: Any, name: str, low: float = -math.inf, high: float = math.inf) -> float:
     """A finite float in [low, high]."""
-    if isinstance(value, np.ndarray) and value.ndim == 0:
+    if getattr(value, "ndim", None) == 0:
         value = value.item()
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         raise TypeError(f"{name} must be a number, not {value!r}")
@@ -64,7 +64,13 @@ def real_array(value: ArrayLike, name: str) -> np.ndarray:
     """An array of real numbers, not copied if it is one already."""
     if hasattr(value, "mask") and np.ma.is_masked(value):
         raise ValueError(f"{name} has masked entries: fill or drop them first")
-    array = np.asarray(value)
+    if hasattr(value, "detach"):  # a PyTorch tensor, of any precision and on any device
+        tensor = value.detach().cpu()
+        value = tensor.double() if tensor.is_floating_point() else tensor
+    try:
+        array = np.asarray(value)
+    except (ValueError, RuntimeError) as error:
+        raise ValueError(f"{name} must be one array, not pieces of several: {error}") from error
     if array.dtype.kind not in "fiub":
         found = "None" if value is None else f"values of type {array.dtype}"
         raise TypeError(f"{name} must hold real numbers, not {found}")

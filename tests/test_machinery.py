@@ -13,6 +13,7 @@ import numba
 import numpy as np
 import pytest
 from catalogue import DOMAIN, X0, oracle, stream
+from numba.core.caching import FunctionCache
 
 import mislib as ml
 from mislib.machinery import Packed, part
@@ -48,6 +49,47 @@ def test_the_cache_serves_a_second_process_and_follows_an_edit(tmp_path):
     callee = tmp_path / "mislib" / "vector.py"
     callee.write_text(callee.read_text("utf-8").replace("a + c * b", "a + 2 * c * b"), "utf-8")
     assert output(launch()) == "-6.0 True 0"
+
+
+PARALLEL = """
+import numba, mislib as ml
+oracle = numba.njit(parallel=True)(lambda x, rng: x + 1)
+problem = ml.Problem(oracle, [0], lambda x: x[0])
+print(ml.compare(problem, {"SGD": ml.SGD(1)}, 3000, seeds=4, threads=2).answers["SGD"].mean())
+"""
+
+
+def printed(script, **environment):
+    command = [sys.executable, "-c", script]
+    result = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
+    return (result.stdout or result.stderr).splitlines()[-1]
+
+
+def test_a_parallel_oracle_runs_where_numbas_own_threads_cannot_be_shared():
+    assert printed(PARALLEL, NUMBA_THREADING_LAYER="workqueue") == "-1.0"
+
+
+def test_a_disabled_compiler_is_named():
+    assert "unset NUMBA_DISABLE_JIT" in printed(LAUNCH, NUMBA_DISABLE_JIT="1")
+
+
+@pytest.mark.parametrize("step", ["__init__", "load_overload", "save_overload"])
+def test_a_cache_that_is_read_only_damaged_or_full_is_done_without(step, monkeypatch, tmp_path):
+    failures = []
+
+    def fail(*_):
+        failures.append(step)
+        raise OSError
+
+    def total(corner):
+        return dot(corner.lower, corner.upper)
+
+    total.__module__ = "mislib.test"  # only the library's own code is cached
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(FunctionCache, step, fail)
+    packed = Packed(ml.Box(2, 3).region(2))
+    assert packed.bind(total)() == 12
+    assert failures
 
 
 def test_a_redefined_oracle_or_part_runs_its_new_code():

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import mislib as ml
-from mislib.machinery import LANES, calls_python, fits_lanes
+from mislib.machinery import LANES, fits_lanes, fits_threads
 from mislib.oracles import (
     Compressed,
     ErrorFeedback,
@@ -114,7 +114,7 @@ def test_a_function_is_evaluated_once_in_each_period(compile_):
     oracle, rng = Preconditioned(ones, A, refresh=3), np.random.default_rng(0)
     found = [oracle([t, 0, 0], rng) for t in range(1, 8)]
     assert_allclose(found, np.outer([1, 1, 1, 4, 4, 4, 7], MATRIX.sum(axis=0)))
-    assert calls_python(oracle.sampler(3, np.random.default_rng(0))) == (compile_ is not numba.njit)
+    assert fits_threads(oracle.sampler(3, np.random.default_rng(0))) == (compile_ is numba.njit)
     with pytest.raises(ValueError, match=r"A\(x\).*\(3, 3\).*\(2,\)"):
         Preconditioned(compile_(lambda x, rng: x), A)([1, 2], rng)
 

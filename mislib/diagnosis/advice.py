@@ -51,10 +51,12 @@ def inconclusive(samples: NDArray[np.int64], needed: Vector) -> list[str]:
             "100 independent outputs at each point, beside the full gradient there."
         )
     elif finite.size:
+        typical, most = _round(np.median(finite)), _round(finite.max())
+        half = f"about {typical} at each point should settle half of the undecided ones. "
+        hardest = "the undecided points need" if typical == most else half + "The hardest needs"
         steps.append(
-            f"Take more samples: about {_round(np.median(finite))} at each point should settle "
-            f"half of the undecided ones. The hardest needs about {_round(finite.max())}, or far "
-            "more if its mean is nearly at a right angle to the gradient."
+            f"Take more samples: {hardest} about {most}, or far more if a point's mean is nearly "
+            "at a right angle to the gradient."
         )
     if finite.size < needed.size:
         steps.append(

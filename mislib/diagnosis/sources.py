@@ -35,7 +35,7 @@ def true_gradients(source: Any, points: Rows | None) -> Rows:
     if callable(source):
         if points is None:
             raise TypeError("true_gradient is a function, so diagnose needs the points")
-        source = [np.array(source(x.copy())) for x in points]
+        source = [inputs.real_array(source(x.copy()), "a true gradient").copy() for x in points]
     gradients = table(source, "the true gradients")
     if points is not None and gradients.shape != points.shape:
         raise ValueError(

@@ -50,7 +50,9 @@ def region_around(domain: Domain | None, x0: Vector) -> tuple[Region, Vector]:
     """The domain's region, and a copy of x0 inside it. None is the whole space."""
     if domain is None:
         return Everywhere(), clone(x0)
-    region, nearest = domain.region(x0.size), clone(x0)
+    # A subclass of Ball, say, that has a projection of its own must not run as a plain ball.
+    kind = type(domain) if type(domain).project is Domain.project else Domain
+    region, nearest = kind.region(domain, x0.size), clone(x0)
     project(region, nearest)
     # Wide enough for a point that was rounded to float32.
     if (gap := distance(x0, nearest)) > 1e-7 * distance(x0, 0.0):

@@ -6,6 +6,7 @@ a new version, which needs a migration.
 """
 
 import inspect
+import itertools
 from collections.abc import Mapping
 from typing import Any
 
@@ -51,6 +52,11 @@ def _is_plain(cls: Any) -> bool:
     return all(getattr(cls, name) is getattr(object, name) for name in _PICKLING)
 
 
+def _holds_views(owner: Any) -> bool:
+    arrays = {id(x): x for x in vars(owner).values() if isinstance(x, np.ndarray)}
+    return any(np.shares_memory(*pair) for pair in itertools.combinations(arrays.values(), 2))
+
+
 def _encode(value: Any, path: str, arrays: dict[str, np.ndarray]) -> Any:
     def members(items: Any) -> dict[str, Any]:
         return {str(key): _encode(item, f"{path}.{key}", arrays) for key, item in items}
@@ -69,6 +75,8 @@ def _encode(value: Any, path: str, arrays: dict[str, np.ndarray]) -> Any:
     if _is_fixed(value):
         return _FIXED
     if hasattr(value, "__dict__") and _is_plain(type(value)):
+        if not is_part(value) and _holds_views(value):
+            raise TypeError(f"cannot save {path}: its arrays are views, which a file would part")
         return {"object": members(vars(value).items())}
     raise TypeError(
         f"cannot save {path}, a {type(value).__name__}: keep a learner's state in attributes that "

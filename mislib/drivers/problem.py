@@ -77,7 +77,7 @@ class Problem:
         if array.shape[-1:] != self.x0.shape:
             raise inputs.ShapeError(array.shape[-1:], self.x0.shape, "each point")
         found = [self.value(x.astype(float)) for x in array.reshape(-1, self.x0.size)]
-        values = inputs.real_array(found, "the result of value(x)").astype(float)
+        values = np.array([inputs.real_array(y, "the result of value(x)") for y in found], float)
         if values.size != len(found):
             raise ValueError(f"value(x) must return one number, not shape {np.shape(found[0])}")
         return values.reshape(array.shape[:-1])[()]

@@ -46,17 +46,19 @@ def describe(setting: Any, arrays: dict[str, np.ndarray]) -> Any:
         )
         arrays[name] = setting
         return {"array": name}
-    if (cls := _KNOWN.get(type(setting).__name__)) is None or type(setting) is not cls:
+    cls = next((base for base in type(setting).__mro__ if base in _KNOWN.values()), None)
+    if cls is None:
         return OWN
     fields = {f.name: describe(getattr(setting, f.name), arrays) for f in dataclasses.fields(cls)}
-    return {"class": cls.__name__, "fields": fields}
+    subclass = {} if type(setting) is cls else {"subclass": OWN}
+    return {"class": cls.__name__, "fields": fields, **subclass}
 
 
 def rebuild(description: Any, arrays: Mapping[str, np.ndarray]) -> Any:
     """The setting that `describe` described."""
     if not isinstance(description, dict):
         return description
-    if description == OWN:
+    if OWN in (description, description.get("subclass")):
         raise ValueError("the run holds a part of your own: pass resume(path, method=...)")
     if "array" in description:
         return arrays[description["array"]]

@@ -43,6 +43,7 @@ class Stepper:
     """One run of a method, a call at a time. Make one with `method.start(x0)` or `resume`.
 
     A `tell` that is refused changes nothing, so the loop can go on with another gradient.
+    Any thread may use a stepper, but only one at a time.
     """
 
     def __init__(self, method: Method, x0: ArrayLike, seed: int = 0, *, record: bool = False):
@@ -131,6 +132,8 @@ class Stepper:
 
     def save(self, path: files.PathLike) -> None:
         """Write the run to exactly this path, atomically. A history is not saved."""
+        if not np.isfinite(self._query).all():  # or it would replace a run that can go on
+            raise divergence(self.calls)
         files.write(path, checkpoint.KIND, checkpoint.VERSION, *self._snapshot())
 
     def _snapshot(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:

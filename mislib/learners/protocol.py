@@ -53,8 +53,10 @@ class _PythonLearner:
 def compiled_learner(learner: Learner, dimension: int) -> Learner:
     """The learner itself if it is a part, or else a part that calls it in Python."""
     if is_part(learner):
-        if learner.ask().shape != (dimension,):
-            raise inputs.ShapeError(learner.ask().shape, (dimension,), "the base learner's point")
+        if (point := learner.ask()).shape != (dimension,):
+            raise inputs.ShapeError(point.shape, (dimension,), "the base learner's point")
+        if point.dtype != float or not point.flags.c_contiguous:
+            raise TypeError("a compiled base learner's point must be a contiguous float64 array")
         return learner
     z, g = zeros(dimension), zeros(dimension)
 

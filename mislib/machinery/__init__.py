@@ -10,7 +10,7 @@ from mislib.machinery.compiling import CORES, helper
 from mislib.machinery.foreign import Callback, JitFunction, is_jitted, njit
 from mislib.machinery.lanes import LANES, some, where
 from mislib.machinery.loops import MAX_LANE_DIMENSION, elementwise, summed
-from mislib.machinery.memory import Packed, aligned_zeros, calls_python, fits_lanes
+from mislib.machinery.memory import Packed, aligned_zeros, fits_lanes, fits_threads
 from mislib.machinery.parts import checkout, commit, frozen_part, is_part, part
 from mislib.machinery.sampling import expect_row, pick, pick_row
 
@@ -22,12 +22,12 @@ __all__ = [
     "JitFunction",
     "Packed",
     "aligned_zeros",
-    "calls_python",
     "checkout",
     "commit",
     "elementwise",
     "expect_row",
     "fits_lanes",
+    "fits_threads",
     "frozen_part",
     "helper",
     "is_jitted",

@@ -1,5 +1,6 @@
 """Compiling, with a disk cache that cannot go stale."""
 
+import contextlib
 import functools
 import hashlib
 import threading
@@ -49,6 +50,15 @@ def _compile(function: FunctionType, signature: tuple[Any, ...]) -> tuple[Callab
     # follows edits to every callee, and concurrent processes never share an index.
     clone = FunctionType(function.__code__, function.__globals__)
     clone.__qualname__ += "_" + hashlib.sha256(key).hexdigest()[:16]
+    if ours:
+        with contextlib.suppress(Exception):  # the disk is read-only or full, or a file is damaged
+            return _build(clone, signature, cache=True)
+    return _build(clone, signature, cache=False)
+
+
+def _build(function: FunctionType, signature: Any, cache: bool) -> tuple[Callable[..., Any], Any]:
     options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    dispatcher = numba.njit(cache=ours, **options)(clone)
+    dispatcher = numba.njit(cache=cache, **options)(function)
+    if dispatcher is function:
+        raise RuntimeError("mislib must compile: unset NUMBA_DISABLE_JIT, and debug oracle.py_func")
     return dispatcher.compile(signature), dispatcher  # the dispatcher owns the machine code

@@ -84,6 +84,14 @@ class JitFunction:
             self.compiled.fndesc.llvm_func_name
         )
 
+    @property
+    def thread_safe(self) -> bool:
+        """False if it may use Numba's `workqueue`, which aborts the process on a second thread."""
+        try:
+            return bool(numba.threading_layer() != "workqueue")
+        except ValueError:  # nothing was compiled with parallel=True
+            return True
+
     def __call__(self, x: Any, rng: Any, out: Any) -> None:
         self.compiled.entry_point(x, rng, out)
 
@@ -106,4 +114,8 @@ def _writing_into(function: Any, wrong_shape: Callable[..., Exception]) -> Any:
     if call is None:
         raise TypeError("the @njit function must take a float64 vector and a Generator")
     body = complain if call.return_type is types.none else write
-    return njit(signature, no_cfunc_wrapper=True)(body).overloads[signature.args]
+    try:
+        return njit(signature, no_cfunc_wrapper=True)(body).overloads[signature.args]
+    except numba.TypingError:
+        found = call.return_type
+        raise TypeError(f"the @njit function must return a real vector, not {found}") from None

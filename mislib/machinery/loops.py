@@ -31,9 +31,9 @@ def elementwise(formula: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(formula)
     def apply(*arguments: Any) -> Any:
-        result = formula(*arguments)
-        arguments[0][:], term = result if isinstance(result, tuple) else (result, None)
-        return None if term is None else float(np.sum(term))
+        with np.errstate(over="ignore", under="ignore"):  # silent, as in compiled code
+            arguments[0][:], term = steps(*arguments)
+            return None if term is None else float(np.sum(term))
 
     def steps(*entries: Any) -> Any:
         result = formula(*entries)

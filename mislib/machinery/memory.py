@@ -40,11 +40,11 @@ def fits_lanes(tree: Any) -> bool:
     return getattr(tree, "lanes", False) and all(map(fits_lanes, fields))
 
 
-def calls_python(tree: Any) -> bool:
-    """Whether running the tree takes the interpreter's lock, so that threads gain nothing."""
+def fits_threads(tree: Any) -> bool:
+    """Whether threads are safe and of use. A call to Python takes the interpreter's lock."""
     if not is_part(tree):
-        return isinstance(tree, Callback)
-    return any(calls_python(getattr(tree, field.name)) for field in dataclasses.fields(tree))
+        return tree.thread_safe if isinstance(tree, JitFunction) else not isinstance(tree, Callback)
+    return all(fits_threads(getattr(tree, field.name)) for field in dataclasses.fields(tree))
 
 
 class Packed:

@@ -158,7 +158,7 @@ def _get(context: Any, builder: Any, kind: PartType, pointer: Any, name: str) ->
 def _set(context: Any, builder: Any, call: Any, operands: Any, name: str) -> None:
     (kind, given), field = call.args, call.args[0].fields[name]
     if field not in (types.int64, types.float64, REAL):
-        raise TypingError(f"{kind.cls.__name__}.{name} cannot be replaced: write into it instead")
+        raise TypingError(f"{kind.cls.__name__}.{name} cannot be replaced: write into it by [:]")
     address = builder.gep(operands[0], [WORD(kind.offsets[name])])
     stored = builder.bitcast(address, context.get_data_type(field).as_pointer())
     context.pack_value(builder, field, context.cast(builder, operands[1], given, field), stored, 8)

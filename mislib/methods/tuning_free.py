@@ -25,6 +25,7 @@ class TuningFree(Method):
     The optimism wrapper runs around a learner that bets on every coordinate, with the queries as
     hints. Multiplying all gradients by a constant changes nothing, and an isolated outlier is
     clipped. The design was found by experiment on convex problems, and has no proven guarantee.
+    Its first step has a length of about 1e-6, so rescale x if the optimum may be nearer than that.
 
     Parameters
     ----------

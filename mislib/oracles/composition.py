@@ -192,6 +192,7 @@ def _keep_failures(message: Vector, h: Vector) -> Vector:
 
 @part
 class _ErrorFeedback(_Compressed):
+    remembers = True
     error: Vector
 
     def sample(self, x: Vector, rng: Generator, out: Vector) -> None:

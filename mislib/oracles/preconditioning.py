@@ -195,6 +195,7 @@ class _PythonUpdate:
 
 @part
 class _Refreshed:
+    remembers = True
     product: _Product
     update: _Update  # overwrites the product's matrix
     period: int
@@ -221,7 +222,7 @@ def _divide_by_root(_: Vector, h: Vector, v: Vector, epsilon: float) -> Vector:
 
 @part
 class _RMSScaled:
-    lanes = True
+    lanes = remembers = True
     source: Sampler
     decay: float
     epsilon: float

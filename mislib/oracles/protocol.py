@@ -4,18 +4,22 @@ import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Protocol, cast
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike, NDArray
 
 from mislib import inputs
-from mislib.machinery import Callback, JitFunction, Packed, is_jitted, part
+from mislib.machinery import Callback, JitFunction, Packed, is_jitted, is_part, part
 from mislib.vector import Vector, assign, zeros
 
 
 class Sampler(Protocol):
-    """An oracle within one run, as compiled code uses it."""
+    """An oracle within one run, as compiled code uses it.
+
+    One that keeps a memory sets `remembers = True`, so that calls from Python keep it too.
+    """
 
     def sample(self, x: Vector, rng: Generator, out: Vector, /) -> None:
         """Write a stochastic gradient at x into `out`, and leave x as it is."""
@@ -41,15 +45,13 @@ class Oracle:
 
     def __call__(self, x: ArrayLike, rng: Generator) -> Vector:
         """One stochastic gradient at x."""
-        draws = _draws(self, rng, np.size(x))
-        inputs.read_into(draws.x, x, "x")
+        draws = _session_at(self, x, rng)
         draws.next()
         return draws.g.copy()
 
     def draw(self, x: ArrayLike, rng: Generator, count: int) -> NDArray[np.float64]:
         """`count` stochastic gradients at x, one to a row."""
-        draws = _draws(self, rng, np.size(x))
-        inputs.read_into(draws.x, x, "x")
+        draws = _session_at(self, x, rng)
         rows = np.empty((inputs.whole(count, "count"), draws.x.size))
         draws.packed.bind(_fill, rows)(rows)
         return rows
@@ -60,8 +62,8 @@ OracleLike = Oracle | Callable[[Vector, Generator], ArrayLike]
 
 def as_oracle(oracle: OracleLike, name: str = "oracle") -> Oracle:
     """An `Oracle` from one, or from a plain or `@njit` function `(x, rng)`."""
-    if isinstance(oracle, Oracle):
-        return oracle
+    if isinstance(oracle, Oracle) and type(oracle).__call__.__module__.startswith("mislib."):
+        return oracle  # a subclass with a `__call__` of its own is a function like any other
     if not callable(oracle):
         raise TypeError(f"{name} must be a function (x, rng), not {oracle!r}")
     return _UsersOracle(oracle, name)
@@ -125,12 +127,29 @@ class _Session:
         if not isinstance(rng, Generator):
             raise TypeError(f"rng must be a numpy.random.Generator, not {rng!r}")
         self.x, self.g = zeros(dimension), zeros(dimension)
-        self.packed = Packed(_Draws(oracle.sampler(dimension, rng), rng, self.x, self.g))
+        sampler = oracle.sampler(dimension, rng)
+        self.packed = Packed(_Draws(sampler, rng, self.x, self.g))
+        if _remembers(sampler):
+            _MEMORIES.setdefault(oracle, {})[rng, dimension] = self
 
     @functools.cached_property
     def next(self) -> Callable[[], Any]:
         return self.packed.bind(_next)
 
 
-# Binding costs far more than a call, and an oracle with a memory keeps it between calls.
-_draws = functools.lru_cache(maxsize=16)(_Session)
+# Binding costs far more than a call. A session with a memory lasts as long as its oracle.
+_recent = functools.lru_cache(maxsize=16)(_Session)
+_MEMORIES: WeakKeyDictionary[Oracle, dict[tuple[Generator, int], _Session]] = WeakKeyDictionary()
+
+
+def _remembers(tree: Any) -> bool:
+    return is_part(tree) and (
+        getattr(tree, "remembers", False) or any(map(_remembers, vars(tree).values()))
+    )
+
+
+def _session_at(oracle: Oracle, x: ArrayLike, rng: Generator) -> _Session:
+    x = inputs.real_array(x, "x")
+    session = _MEMORIES.get(oracle, {}).get((rng, x.size)) or _recent(oracle, rng, x.size)
+    inputs.read_into(session.x, x, "x")
+    return session

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from mislib import inputs
 from mislib.drivers import settings
 from mislib.drivers.minimize import minimize
 from mislib.drivers.problem import Problem
@@ -74,7 +75,7 @@ def _probe_method(competitor: Competitor) -> list[list[float]]:
 def _observe(function: Callable[..., Any], *arguments: Any) -> list[float]:
     # A probe may fall where the function is undefined. That too is part of its identity.
     with contextlib.suppress(Exception), warnings.catch_warnings(action="ignore"):
-        return _digest(np.asarray(function(*arguments), float).ravel())
+        return _digest(inputs.real_array(function(*arguments), "a probe").astype(float).ravel())
     return []
 
 

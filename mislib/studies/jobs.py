@@ -13,7 +13,7 @@ from mislib.drivers.guards import check_method
 from mislib.drivers.loop import Loop, Report, begin
 from mislib.drivers.problem import Problem
 from mislib.drivers.runs import draws_means, start_run
-from mislib.machinery import LANES, MAX_LANE_DIMENSION, calls_python, fits_lanes
+from mislib.machinery import LANES, MAX_LANE_DIMENSION, fits_lanes, fits_threads
 from mislib.methods.protocol import Method
 from mislib.vector import Vector
 
@@ -67,7 +67,7 @@ class Competitor:
             legs.append(Leg(same[0], counts))
             run, by_means = begin(problem, same[0], 0), draws_means(problem, same[0])
             in_lanes &= fits_lanes(run) and not by_means
-            compiled &= not (calls_python(run) or by_means)
+            compiled &= fits_threads(run) and not by_means
         return Competitor(problem, tuple(legs), in_lanes, compiled)
 
     @property
