@@ -81,6 +81,19 @@ def test_a_learner_that_cannot_be_saved_says_which_attribute(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_a_run_that_could_not_be_resumed_is_not_saved(tmp_path):
+    class Late(Descent):
+        def start(self, *arguments):
+            self.latest = super().start(*arguments)
+            return self.latest
+
+    stepper = ml.PrimalOptimism(DOMAIN, 3, base := Late()).start(X0)
+    base.latest.rng = stream()
+    with pytest.raises(TypeError, match="could not be resumed"):
+        stepper.save(tmp_path / "run.npz")
+    assert not list(tmp_path.iterdir())
+
+
 class Bomb:
     def __init__(self, marker):
         self.marker = marker

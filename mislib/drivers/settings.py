@@ -2,6 +2,7 @@
 
 import dataclasses
 import hashlib
+import json
 from collections.abc import Mapping
 from typing import Any
 
@@ -52,6 +53,11 @@ def describe(setting: Any, arrays: dict[str, np.ndarray]) -> Any:
     fields = {f.name: describe(getattr(setting, f.name), arrays) for f in dataclasses.fields(cls)}
     subclass = {} if type(setting) is cls else {"subclass": OWN}
     return {"class": cls.__name__, "fields": fields, **subclass}
+
+
+def holds_own_part(description: Any) -> bool:
+    """Whether something in a description is known only as `OWN`."""
+    return json.dumps(OWN) in json.dumps(description)
 
 
 def rebuild(description: Any, arrays: Mapping[str, np.ndarray]) -> Any:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mislib import files, inputs
-from mislib.drivers import checkpoint
+from mislib.drivers import checkpoint, settings
 from mislib.drivers.guards import Gate, check_method, divergence, refusal
 from mislib.drivers.history import History
 from mislib.drivers.seeding import method_rng
@@ -15,6 +15,7 @@ from mislib.methods.protocol import Method, State
 from mislib.vector import Vector, dot, zeros
 
 _DONE, _REFUSED, _NO_ROOM, _PAST_HORIZON, _DIVERGED = range(5)
+_MISMATCHES = (LookupError, TypeError, AttributeError)  # of a saved state with a fresh one
 
 
 @part
@@ -134,7 +135,14 @@ class Stepper:
         """Write the run to exactly this path, atomically. A history is not saved."""
         if not np.isfinite(self._query).all():  # or it would replace a run that can go on
             raise divergence(self.calls)
-        files.write(path, checkpoint.KIND, checkpoint.VERSION, *self._snapshot())
+        header, arrays = self._snapshot()
+        if settings.holds_own_part(header["method"]):
+            try:
+                _revive(header, arrays, self.method)
+            except _MISMATCHES as error:
+                advice = "let the learner create its generators and inner objects when it starts"
+                raise TypeError(f"this run could not be resumed: {advice}") from error
+        files.write(path, checkpoint.KIND, checkpoint.VERSION, header, arrays)
 
     def _snapshot(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         self._packed.refresh()
@@ -159,7 +167,7 @@ def resume(path: files.PathLike, method: Method | None = None) -> Stepper:
     header, arrays = files.read(path, checkpoint.KIND, checkpoint.VERSION)
     try:
         return _revive(header, arrays, method)
-    except (LookupError, TypeError, AttributeError) as error:
+    except _MISMATCHES as error:
         raise ValueError(f"{path} does not hold a run of this method ({error!r})") from error
 
 

@@ -38,8 +38,8 @@ def identify(competitors: Mapping[str, Competitor], calls: Sequence[int]) -> Ide
         )
     for name, competitor in competitors.items():
         legs = [[settings.describe(leg.method, {}), leg.calls] for leg in competitor.legs]
-        own = json.dumps(settings.OWN) in (text := json.dumps(legs))
-        identity[f"method {name!r}"] = text, _probe_method(competitor) if own else []
+        probes = _probe_method(competitor) if settings.holds_own_part(legs) else []
+        identity[f"method {name!r}"] = json.dumps(legs), probes
     return identity
 
 
