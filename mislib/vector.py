@@ -107,9 +107,11 @@ def root(square: float, a: Vector, b: Vector | float) -> float:
 
 
 @helper
-def normalise(y: Vector) -> float:
-    """Set y ← y/‖y‖ at any scale, leaving zero as it is. Return ‖y‖² afterwards: 1 or 0."""
-    set_scaled(y, _rescue(dot(y, y)), y)
-    square = dot(y, y)
-    set_scaled(y, 1 / math.sqrt(where(square == 0, 1.0, square)), y)
+def set_unit(y: Vector, x: Vector) -> float:
+    """Set y ← x/‖x‖ at any scale, or to zero if x is. Return ‖y‖. This may rescale x."""
+    square = dot(x, x)
+    if some((square < SMALLEST_SQUARE) | (square > LARGEST_SQUARE)):
+        set_scaled(x, _rescue(square), x)
+        square = dot(x, x)
+    set_scaled(y, 1 / math.sqrt(where(square == 0, 1.0, square)), x)
     return where(square == 0, 0.0, 1.0)

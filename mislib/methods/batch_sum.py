@@ -1,7 +1,7 @@
 """The sum of a minibatch, for a method that needs only its direction."""
 
 from mislib.machinery import elementwise, part, some, where
-from mislib.vector import LARGEST_SQUARE, Vector, assign, dot, normalise, set_scaled
+from mislib.vector import LARGEST_SQUARE, Vector, assign, dot, set_scaled, set_unit
 
 _SMALL_UNIT = 2.0**-128  # exact, and small enough for any number of the largest floats
 
@@ -33,7 +33,7 @@ class BatchSum:
 
     def take_direction(self, u: Vector) -> float:
         """Set u to the sum's unit vector and start afresh. Return ‖u‖: 0 for a zero sum, else 1."""
-        assign(u, self.total)
+        length = set_unit(u, self.total)
         assign(self.total, 0.0)
         self.unit = 1.0
-        return normalise(u)
+        return length

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from numpy.random import Generator
 
 from mislib import inputs
-from mislib.machinery import part, where
+from mislib.machinery import part, some, where
 from mislib.methods.batch_sum import BatchSum
 from mislib.methods.protocol import Method, State
 from mislib.schedules import PowerLaw, Schedule, ScheduleLike, checked_schedule, count, schedule
@@ -90,6 +90,9 @@ class NormalizedState(State):
         x, u, y = self.x, self.u, self.y
         set_sum(y, x, -eta, u)  # line 4
         outside = dot(y, y) > self.radius * self.radius  # line 5
-        correction = (eta * min(dot(u, x), 0.0) - eta * eta) / max(dot(x, x), SMALLEST_SQUARE)
-        set_sum(x, y, where(outside, correction, 0.0), x)  # lines 6 and 8
+        correction = 0.0
+        if some(outside):  # line 6
+            along = eta * min(dot(u, x), 0.0) - eta * eta
+            correction = where(outside, along / max(dot(x, x), SMALLEST_SQUARE), 0.0)
+        set_sum(x, y, correction, x)
         set_sum(self.point, self.x0, 1.0, x)

@@ -14,7 +14,7 @@ from mislib.drivers.problem import Problem
 from mislib.machinery import elementwise, frozen_part, summed, where
 from mislib.problems.synthetic import checked, default_optimum, noisy_problem
 from mislib.theory import CorrelatedGradients
-from mislib.vector import Vector, add_scaled, distance, normalise, set_scaled
+from mislib.vector import Vector, add_scaled, distance, set_scaled, set_unit
 
 _TIE = 1e-12
 
@@ -156,7 +156,7 @@ class Biased(Huber):
 
     def write(self, x: Vector, out: Vector) -> None:
         self.twist.write(x, out)
-        at_optimum = 1 - normalise(out)
+        at_optimum = 1 - set_unit(out, out)
         set_scaled(out, self.length, out)
         add_scaled(out, at_optimum, self.weights)
 

@@ -117,7 +117,10 @@ class Rows(Oracle):
         return np.asarray(slopes @ self.features / len(slopes) + self.ridge * x)
 
     def begin(self, dimension: int, rng: Generator) -> Sampler:
-        return _Minibatch(self, zeros(dimension)) if self.batch else _FullBatch(self)
+        if self.batch == 0:
+            return _FullBatch(self)
+        kind = _OneRow if self.batch == 1 else _Minibatch
+        return kind(self, zeros(dimension), self.features.nbytes > 2**20)
 
 
 @elementwise
@@ -126,23 +129,33 @@ def _combine(_: Vector, a: float, row: Vector, b: float, x: Vector) -> Vector:
 
 
 @part
-class _Minibatch:
+class _OneRow:
     lanes = True
     rows: Rows
     scratch: Vector
+    far: bool  # whether the rows are too many to stay in the processor's cache
 
-    def sample(self, x: Vector, rng: Generator, out: Vector) -> None:
-        rows = self.rows
-        for drawn in range(rows.batch):
-            draw = rng.random()
+    def draw(self, x: Vector, rng: Generator) -> tuple[float, Vector]:
+        """A random row, and the slope of its loss."""
+        rows, place = self.rows, rng.random()
+        if self.far:
             expect_row(rows.features, rng)
             expect_row(rows.targets, rng)
-            row = pick_row(rows.features, draw, self.scratch)
-            slope = rows.loss.slope(dot(row, x), pick(rows.targets, draw)) * (1 / rows.batch)
-            if drawn == 0:
-                _combine(out, slope, row, rows.ridge, x)
-            else:
-                add_scaled(out, slope, row)
+        row = pick_row(rows.features, place, self.scratch)
+        return rows.loss.slope(dot(row, x), pick(rows.targets, place)), row
+
+    def sample(self, x: Vector, rng: Generator, out: Vector) -> None:
+        slope, row = self.draw(x, rng)
+        _combine(out, slope, row, self.rows.ridge, x)
+
+
+@part
+class _Minibatch(_OneRow):
+    def sample(self, x: Vector, rng: Generator, out: Vector) -> None:
+        set_scaled(out, self.rows.ridge, x)
+        for _ in range(self.rows.batch):
+            slope, row = self.draw(x, rng)
+            add_scaled(out, slope * (1 / self.rows.batch), row)
 
 
 @frozen_part
