@@ -55,6 +55,7 @@ def through_the_library(work, method, seeds):
     return _nanoseconds(run, work, seeds)
 
 
+@np.errstate(over="ignore")  # exp of a large margin
 def _through_numpy(work, seeds):
     rng, shape = np.random.default_rng(0), (work.block, seeds, *work.noise_shape())
     check_same_steps(work, lambda noise, draw: run_numpy(work, 1, 1, lambda: noise, lambda: draw))

@@ -26,6 +26,7 @@ class TuningFree(Method):
     hints. Multiplying all gradients by a constant changes nothing, and an isolated outlier is
     clipped. The design was found by experiment on convex problems, and has no proven guarantee.
     Its first step has a length of about 1e-6, so rescale x if the optimum may be nearer than that.
+    It overshoots before it settles: in the first thousand calls its answer may be worse than x0.
 
     Parameters
     ----------
