@@ -1,4 +1,4 @@
-"""Online-to-batch conversions: from an online learner's iterates z_t to an optimizer.
+"""Online-to-batch conversions: from an online learner's iterates z_t to an optimiser.
 
 The answer x_t is the mean of z_1, …, z_t. The gradient is taken at y_t = β_t x_t + (1 − β_t) z_t,
 and a conversion is a choice of β_t.

@@ -9,8 +9,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import nbformat
-
 from _tools import notebooks, pages
 
 
@@ -36,23 +34,17 @@ def stage(chapter: Path, folder: Path) -> None:
         copy.write_text(page.read_text("utf-8") if whole else outline(page), "utf-8")
     for name in ["_config.yml", "_toc.yml", "book/references.bib"]:
         shutil.copyfile(pages.ROOT / name, folder / name)
-    for name in ["book/_static", "book/_tools"]:
+    for name in ["book/_static", "book/_tools", "benchmarks/results"]:
         shutil.copytree(pages.ROOT / name, folder / name, dirs_exist_ok=True)
-    for data in chapter.parent.iterdir():
-        if data.is_file() and data.suffix not in {".md", ".ipynb"}:
-            shutil.copyfile(data, folder / data.relative_to(pages.ROOT))
 
 
 def preview(chapter: Path, folder: Path) -> int:
-    """Build the page, store the notebook of that run, and return the build's exit status."""
-    stage(chapter, folder)
-    executed = folder / "_build/jupyter_execute" / chapter.relative_to(pages.ROOT)
-    executed.with_suffix(".ipynb").unlink(missing_ok=True)
-    build = [str(Path(sys.executable).with_name("jupyter-book")), "build", str(folder)]
-    status = subprocess.call([*build, "-q", "-W", "-n", "--keep-going", "--all"])
+    """Write the notebook, build the page, and return the build's exit status."""
     if chapter in pages.chapters():
-        notebooks.store(chapter, nbformat.read(executed.with_suffix(".ipynb"), as_version=4))
-    return status
+        notebooks.regenerate(chapter)  # the build's own copy repeats text when it merges streams
+    stage(chapter, folder)
+    build = [str(Path(sys.executable).with_name("jupyter-book")), "build", str(folder)]
+    return subprocess.call([*build, "-q", "-W", "-n", "--keep-going", "--all"])
 
 
 if __name__ == "__main__":

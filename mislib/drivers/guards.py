@@ -55,6 +55,6 @@ def divergence(call: int) -> Exception:
 def check_method(method: Any, calls: int = 0) -> None:
     """Refuse anything but a method that is defined for this many calls."""
     if not isinstance(method, Method):
-        raise TypeError(f"method must be an optimizer's settings, such as SGD(0.1), not {method!r}")
+        raise TypeError(f"method must be an optimiser's settings, such as SGD(0.1), not {method!r}")
     if calls > method.max_calls:
         raise ValueError(f"{calls} calls run past the method's horizon of {method.max_calls}")

@@ -74,7 +74,7 @@ def minimize(
     problem
         The oracle and the starting point.
     method
-        The optimizer's settings.
+        The optimiser's settings.
     budget
         The number of oracle calls. It may differ from the one that the method was tuned for.
     seed

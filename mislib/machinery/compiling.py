@@ -24,7 +24,7 @@ INLINED: dict[str, Any] = {
 #: The cores that this process may use, unless NUMBA_NUM_THREADS says otherwise.
 CORES: int = vars(numba.config)["NUMBA_NUM_THREADS"]
 _PACKAGE = Path(__file__).parent.parent
-# Read at import, so that an edit during a session cannot file old code under the new key.
+# Read at import, so that a later edit cannot file old code under the new key.
 _SOURCES = hashlib.sha256(b"".join(map(Path.read_bytes, sorted(_PACKAGE.rglob("*.py"))))).digest()
 _LOCK = threading.Lock()
 

@@ -1,1 +1,1 @@
-"""The optimizers, one to a file: its settings, then the steps of one run."""
+"""The optimisers, one to a file: its settings, then the steps of one run."""

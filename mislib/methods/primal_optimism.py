@@ -1,4 +1,4 @@
-"""The optimizer of *Primal Optimism in Online Optimization*: a conversion around `Optimism`."""
+"""The optimiser of *Primal Optimism in Online Optimization*: a conversion around `Optimism`."""
 
 from dataclasses import dataclass
 from typing import Any, Literal

@@ -37,7 +37,7 @@ class State:
 
 
 class Method:
-    """The settings of an optimizer. Pass one to `minimize` or `compare`, or `start` it."""
+    """The settings of an optimiser. Pass one to `minimize` or `compare`, or `start` it."""
 
     #: Whether `State.room` can exceed one.
     takes_minibatches = False

@@ -45,13 +45,13 @@ class Oracle:
 
     def __call__(self, x: ArrayLike, rng: Generator) -> Vector:
         """One stochastic gradient at x."""
-        draws = _session_at(self, x, rng)
+        draws = _binding_at(self, x, rng)
         draws.next()
         return draws.g.copy()
 
     def draw(self, x: ArrayLike, rng: Generator, count: int) -> NDArray[np.float64]:
         """`count` stochastic gradients at x, one to a row."""
-        draws = _session_at(self, x, rng)
+        draws = _binding_at(self, x, rng)
         rows = np.empty((inputs.whole(count, "count"), draws.x.size))
         draws.packed.bind(_fill, rows)(rows)
         return rows
@@ -120,7 +120,7 @@ def _fill(draws: _Draws, rows: NDArray[np.float64]) -> None:
         draws.sampler.sample(draws.x, draws.rng, rows[i])
 
 
-class _Session:
+class _Binding:
     """An oracle bound to one generator, for calls from Python."""
 
     def __init__(self, oracle: Oracle, rng: Generator, dimension: int) -> None:
@@ -137,9 +137,9 @@ class _Session:
         return self.packed.bind(_next)
 
 
-# Binding costs far more than a call. A session with a memory lasts as long as its oracle.
-_recent = functools.lru_cache(maxsize=16)(_Session)
-_MEMORIES: WeakKeyDictionary[Oracle, dict[tuple[Generator, int], _Session]] = WeakKeyDictionary()
+# Binding costs far more than a call. One with a memory lasts as long as its oracle.
+_recent = functools.lru_cache(maxsize=16)(_Binding)
+_MEMORIES: WeakKeyDictionary[Oracle, dict[tuple[Generator, int], _Binding]] = WeakKeyDictionary()
 
 
 def _remembers(tree: Any) -> bool:
@@ -148,8 +148,8 @@ def _remembers(tree: Any) -> bool:
     )
 
 
-def _session_at(oracle: Oracle, x: ArrayLike, rng: Generator) -> _Session:
+def _binding_at(oracle: Oracle, x: ArrayLike, rng: Generator) -> _Binding:
     x = inputs.real_array(x, "x")
-    session = _MEMORIES.get(oracle, {}).get((rng, x.size)) or _recent(oracle, rng, x.size)
-    inputs.read_into(session.x, x, "x")
-    return session
+    binding = _MEMORIES.get(oracle, {}).get((rng, x.size)) or _recent(oracle, rng, x.size)
+    inputs.read_into(binding.x, x, "x")
+    return binding
