@@ -31,7 +31,7 @@ class _Still(State):
 
 @dataclass(frozen=True)
 class OracleAlone(ml.Method):
-    """A method that never moves, so that only the oracle and the gradient check take time."""
+    """A method that never moves, so that only the oracle takes time."""
 
     def begin(self, x0, rng):
         """A state at x0."""

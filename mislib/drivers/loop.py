@@ -1,5 +1,6 @@
 """The compiled loop that feeds an oracle's gradients to a method."""
 
+import math
 import time
 from collections.abc import Callable, Sequence
 
@@ -27,13 +28,14 @@ class _Run:
     rng: Generator
     gate: Gate
     g: Vector
+    guarded: bool
 
 
 def _advance(stored: _Run, calls: int) -> int:
     run, done = checkout(stored), 0
     while done < calls:
         run.sampler.sample(run.state.ask(), run.rng, run.g)
-        if run.gate.refuses(run.g):
+        if run.guarded and run.gate.refuses(run.g):
             break
         run.state.tell(run.g)
         done += 1
@@ -46,7 +48,8 @@ def begin(problem: Problem, method: Method, seed: int) -> _Run:
     rng, dimension = oracle_rng(seed), problem.x0.size
     state = method.begin(problem.x0, method_rng(seed))
     sampler = as_oracle(problem.oracle).sampler(dimension, rng)
-    return _Run(state, sampler, rng, Gate.of(method), zeros(dimension))
+    guarded = method.max_gradient < math.inf or not getattr(sampler, "always_finite", False)
+    return _Run(state, sampler, rng, Gate.of(method), zeros(dimension), guarded)
 
 
 class Loop:

@@ -6,8 +6,9 @@ compiles for one run, or for `LANES` runs at once with every float a SIMD vector
 in one fixed order and nothing is fused or reassociated, so both give the same bits.
 """
 
-from mislib.machinery.compiling import CORES, helper
+from mislib.machinery.compiling import CORES
 from mislib.machinery.foreign import Callback, JitFunction, is_jitted, njit
+from mislib.machinery.inlining import helper
 from mislib.machinery.lanes import LANES, some, where
 from mislib.machinery.loops import MAX_LANE_DIMENSION, elementwise, summed
 from mislib.machinery.memory import Packed, aligned_zeros, fits_lanes, fits_threads

@@ -7,14 +7,11 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 from types import FunctionType
-from typing import Any, TypeVar, cast
+from typing import Any
 
 import numba
-from numba.extending import register_jitable
 
-F = TypeVar("F", bound=Callable[..., Any])
-
-# No fastmath: it deletes checks for NaN, and makes rounding depend on the processor.
+#: Options for overloads. Nothing uses fastmath, which drops NaN checks and varies the rounding.
 INLINED: dict[str, Any] = {
     "error_model": "numpy",
     "forceinline": True,
@@ -27,11 +24,6 @@ _PACKAGE = Path(__file__).parent.parent
 # Read at import, so that a later edit cannot file old code under the new key.
 _SOURCES = hashlib.sha256(b"".join(map(Path.read_bytes, sorted(_PACKAGE.rglob("*.py"))))).digest()
 _LOCK = threading.Lock()
-
-
-def helper(function: F) -> F:
-    """Make a plain function callable from compiled code too."""
-    return cast(F, register_jitable(**INLINED)(function))
 
 
 def specialise(function: Callable[..., Any], part_type: Any, *others: Any) -> Callable[..., Any]:

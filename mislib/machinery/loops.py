@@ -12,10 +12,9 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core.typing.templates import AbstractTemplate, infer_global
-from numba.extending import lower_builtin
 
 from mislib.machinery.arithmetic import DOUBLE, INDEX, WORD, Traced, shuffle, spread, width_of
+from mislib.machinery.inlining import intercept
 from mislib.machinery.lanes import LANES, REAL
 
 #: Beyond this length, one run sums in blocks too wide for runs in lanes to imitate.
@@ -58,20 +57,15 @@ def _register(function: Callable[..., Any], steps: Callable[..., Any]) -> Callab
         with np.errstate(all="ignore"):
             return steps(*np.ones((count, 1)))[1] is not None
 
-    class Template(AbstractTemplate):
-        key = function
+    def resolve(given: Any) -> Any:
+        kinds = [k if isinstance(k, types.Array) or k is REAL else types.float64 for k in given]
+        number = REAL if any(getattr(k, "dtype", k) is REAL for k in kinds) else types.float64
+        return (number if has_sum(len(kinds)) else types.void)(*kinds)
 
-        def generic(self, kinds: Any, _: Any) -> Any:
-            kinds = [k if isinstance(k, types.Array) or k is REAL else types.float64 for k in kinds]
-            number = REAL if any(getattr(k, "dtype", k) is REAL for k in kinds) else types.float64
-            return (number if has_sum(len(kinds)) else types.void)(*kinds)
-
-    infer_global(function, types.Function(Template))
-
-    @lower_builtin(function, types.VarArg(types.Any))
-    def lower(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
         return _Sweep(context, builder, signature, operands, steps).emit()
 
+    intercept(function, resolve, emit)
     return function
 
 

@@ -11,7 +11,6 @@ import inspect
 from collections.abc import Callable
 from typing import Any, TypeVar, dataclass_transform
 
-import numba
 from numba import types
 from numba.core import cgutils
 from numba.core.errors import TypingError
@@ -21,8 +20,8 @@ from numba.extending import NativeValue, intrinsic, unbox
 from numba.np.arrayobj import populate_array
 
 from mislib.machinery.arithmetic import WORD
-from mislib.machinery.compiling import INLINED
 from mislib.machinery.generators import GENERATOR_FIELDS, load_generator
+from mislib.machinery.inlining import emit_call, fragment
 from mislib.machinery.lanes import LANES, REAL
 from mislib.machinery.pointers import CallablePointer, Pointer, pointer_type
 
@@ -101,11 +100,6 @@ def _unbox_address(_: Any, address: Any, c: Any) -> Any:
     return NativeValue(c.builder.bitcast(c.pyapi.long_as_voidptr(address), WORD.as_pointer()))
 
 
-@functools.cache
-def _dispatcher(function: Callable[..., Any]) -> Any:
-    return numba.njit(**INLINED)(function)
-
-
 @pointer_type
 class _Method(CallablePointer):
     def __init__(self, owner: PartType, function: Callable[..., Any]) -> None:
@@ -117,15 +111,11 @@ class _Method(CallablePointer):
         return self.owner, self.function
 
     def resolve(self, context: Any, kinds: tuple[Any, ...]) -> Any:
-        callee = types.Dispatcher(_dispatcher(self.function))
-        call = callee.get_call_type(context, (self.owner, *kinds), {})
-        return call.return_type(*call.args[1:])
+        return fragment(self.function, (self.owner, *kinds)).signature.return_type(*kinds)
 
     def emit(self, context: Any, builder: Any, call: Any, operands: Any) -> Any:
-        call = call.return_type(self.owner, *call.args[1:])
-        compiled = _dispatcher(self.function).overloads[call.args]
-        context.add_linking_libs([compiled.library])
-        return context.call_internal(builder, compiled.fndesc, call, operands)
+        callee = fragment(self.function, (self.owner, *call.args[1:]))
+        return emit_call(context, builder, callee, operands)
 
 
 @infer_getattr

@@ -19,6 +19,7 @@ class Sampler(Protocol):
     """An oracle within one run, as compiled code uses it.
 
     One that keeps a memory sets `remembers = True`, so that calls from Python keep it too.
+    One that cannot fail at a finite x sets `always_finite = True`, and is spared the check.
     """
 
     def sample(self, x: Vector, rng: Generator, out: Vector, /) -> None:

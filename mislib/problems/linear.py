@@ -130,7 +130,7 @@ def _combine(_: Vector, a: float, row: Vector, b: float, x: Vector) -> Vector:
 
 @part
 class _OneRow:
-    lanes = True
+    lanes = always_finite = True
     rows: Rows
     scratch: Vector
     far: bool  # whether the rows are too many to stay in the processor's cache
@@ -146,7 +146,10 @@ class _OneRow:
 
     def sample(self, x: Vector, rng: Generator, out: Vector) -> None:
         slope, row = self.draw(x, rng)
-        _combine(out, slope, row, self.rows.ridge, x)
+        if self.rows.ridge == 0:
+            set_scaled(out, slope, row)
+        else:
+            _combine(out, slope, row, self.rows.ridge, x)
 
 
 @part

@@ -56,7 +56,7 @@ def _add_signs(y: Vector, size: float, draw: float, places: Vector) -> Vector:
 class NoisyField(Oracle):
     """A field, plus ±`size` independently in each coordinate."""
 
-    lanes = True
+    lanes = always_finite = True
     field: Field
     size: float
 
