@@ -1,6 +1,5 @@
 """The peers in JAX: float64, `jit`, `scan` and `vmap`, with the choices that change their speed."""
 
-import itertools
 import math
 from functools import partial
 from typing import NamedTuple
@@ -15,16 +14,26 @@ jax.config.update("jax_enable_x64", True)
 
 
 class Tuning(NamedTuple):
-    """A random-number generator, and whether seeds come first in memory or last."""
+    """A random-number generator, whether seeds come first in memory or last, and how."""
 
     rng: str = "threefry2x32"
     seed_axis: int = 0
+    by_hand: bool = False  # without vmap, which may move the seeds to the front again
+
+
+class _SeedsLast:
+    """`jax.numpy`, for steps on arrays of shape (d, seeds)."""
+
+    coordinates = -2
+
+    def __getattr__(self, name):
+        return getattr(jnp, name)
 
 
 def tunings(seeds):
     """Every tuning worth trying."""
-    axes = (0, -1) if seeds > 1 else (0,)
-    return [Tuning(*choice) for choice in itertools.product(("threefry2x32", "rbg"), axes)]
+    layouts = [(0, False), (-1, True)] + ([(-1, False)] if seeds > 1 else [])
+    return [Tuning(rng, *layout) for rng in ("threefry2x32", "rbg") for layout in layouts]
 
 
 def _draw(work, key, seeds, axis):
@@ -37,18 +46,24 @@ def _draw(work, key, seeds, axis):
     return ((words >> jnp.arange(32, dtype=jnp.uint32)) & 1 == 1).ravel()[:size].reshape(shape)
 
 
-def _block(work, data, axis, state, t, noise, draw):
-    def over_seeds(function, *axes):
-        return jax.vmap(function, axes, axis)
+def _block(work, data, tuning, state, t, noise, draw):
+    axis = tuning.seed_axis
 
-    def inner(carry, entry):
-        step = over_seeds(partial(work.step, jnp, data), axis, None, axis)
-        return (step(*carry, entry), carry[1] + 1), None
+    def one_seed(state, t, entry):
+        return work.step(jnp, data, state, t, entry if work.draws_signs else data[0][entry])
 
+    def all_seeds(state, t, entry):
+        if work.draws_signs:
+            return work.step(
+                _SeedsLast(), [x[:, None] if x.ndim else x for x in data], state, t, entry
+            )
+        return work.step(_SeedsLast(), (), state, t, jnp.swapaxes(data[0][entry], -1, -2))
+
+    step = all_seeds if tuning.by_hand else jax.vmap(one_seed, (axis, None, axis), axis)
     if work.has_balls:
         drawn = t + jnp.floor(draw * work.block)
-        state = over_seeds(partial(steps.next_ball, jnp), axis, 0)(state, drawn)
-    return lax.scan(inner, (state, t), noise)[0]
+        state = jax.vmap(partial(steps.next_ball, jnp), (axis, 0), axis)(state, drawn)
+    return lax.scan(lambda c, entry: ((step(*c, entry), c[1] + 1), None), (state, t), noise)[0]
 
 
 def _answer(work, state, axis):
@@ -65,7 +80,7 @@ def one_block(work, tuning, noise, draw):
     axis, data = tuning.seed_axis, tuple(map(jnp.asarray, work.data))
     noise = jnp.moveaxis(noise, 1, axis or 1)
     return _answer(
-        work, _block(work, data, axis, _initial(work, 1, axis), 1.0, noise, draw)[0], axis
+        work, _block(work, data, tuning, _initial(work, 1, axis), 1.0, noise, draw)[0], axis
     )
 
 
@@ -77,7 +92,7 @@ def compiled(work, seeds, tuning):
         def outer(i, carry):
             noise_key, draw_key = jax.random.split(jax.random.fold_in(key, i))
             draw = jax.random.uniform(draw_key, (seeds, 1))
-            return _block(work, data, axis, *carry, _draw(work, noise_key, seeds, axis), draw)
+            return _block(work, data, tuning, *carry, _draw(work, noise_key, seeds, axis), draw)
 
         start = _initial(work, seeds, axis), jnp.float64(1)
         return _answer(work, lax.fori_loop(0, blocks, outer, start)[0], axis)

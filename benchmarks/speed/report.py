@@ -55,7 +55,7 @@ def _targets(r):
         ("JAX, with an `@njit` oracle", _spread(njit), "1.5×", _meets(njit, 1.5)),
         ("A Python oracle, or ask and tell", f"at most {slowest:.2f} µs", "3 µs", slowest <= 3),
         ("The same against a NumPy loop", _spread(by_hand), "1.5×", _meets(by_hand, 1.5, 1.5)),
-        ("`SGDClassifier`", _spread(sklearn), "3×", _meets(sklearn, 3)),
+        ("`SGDClassifier`", _spread(sklearn), "3×", _meets(sklearn, 3, 3)),
         ("Two threads against one", _times(r["two_threads"]), "1.8×", r["two_threads"] >= 1.8),
         (
             "First result in a new process",

@@ -1,7 +1,7 @@
 """The five methods and their oracles in array code. `xp` is `jax.numpy` or `numpy`.
 
-Each works on one seed (for `vmap`) or on a leading axis of seeds. `noise` is one round's random
-input: signs as booleans, or row numbers. Nothing here checks a gradient, as the library does.
+Each works on one seed (for `vmap`) or on all seeds at once. The last argument is one round's
+random input: signs as booleans, or rows times their labels.
 """
 
 import math
@@ -10,8 +10,17 @@ RADIUS, STEP, BATCH, DELTA, D1, D2, BETA = 4.0, 0.01, 8, 0.05, 0.5, 5.0, 0.9
 GAMMA = (2 - math.log(3)) / 2
 
 
+def coordinates(xp):
+    """The axis of a vector's coordinates: the last, unless `xp` keeps the seeds there."""
+    return getattr(xp, "coordinates", -1)
+
+
+def entries(xp, x, start, stop):
+    return x[..., start:stop] if coordinates(xp) == -1 else x[start:stop]
+
+
 def dot(xp, a, b):
-    return xp.sum(a * b, -1, keepdims=True)
+    return xp.sum(a * b, coordinates(xp), keepdims=True)
 
 
 def project(xp, z, radius):
@@ -25,16 +34,15 @@ def trap(xp, data, x, signs):
 
 def shear(xp, data, x, signs):
     star, slope, size, a, omega = data
-    first, e = x[..., :1], x - star
-    bend = a / omega * (xp.sin(omega * first) - xp.sin(omega * star[0]))
-    second = xp.sign(e[..., 1:2] + bend)
-    head = xp.sign(e[..., :1]) + a * xp.cos(omega * first) * second
-    g = xp.concatenate([head, second, xp.sign(e[..., 2:])], -1)
+    first, e = entries(xp, x, 0, 1), x - star
+    bend = a / omega * (xp.sin(omega * first) - xp.sin(omega * entries(xp, star, 0, 1)))
+    second = xp.sign(entries(xp, e, 1, 2) + bend)
+    head = xp.sign(entries(xp, e, 0, 1)) + a * xp.cos(omega * first) * second
+    g = xp.concatenate([head, second, xp.sign(entries(xp, e, 2, None))], coordinates(xp))
     return slope * g + xp.where(signs, size, -size)
 
 
-def logistic(xp, data, x, index):
-    row = data[0][index]  # already multiplied by its label
+def logistic(xp, x, row):
     return row * (-1 / (1 + xp.exp(dot(xp, row, x))))
 
 
@@ -44,9 +52,9 @@ def algorithm_1(xp, data, state, t, signs):
     return x + (z - x) * (1 / (t + 1)), z
 
 
-def algorithm_2(xp, data, state, t, indices):
+def algorithm_2(xp, data, state, t, rows):
     (x,) = state
-    total = xp.sum(logistic(xp, data, x[..., None, :], indices), -2)
+    total = xp.sum(logistic(xp, x, rows), 0)
     u = total * (1 / xp.sqrt(dot(xp, total, total) + 1e-300))
     y = x - STEP * u
     correction = (STEP * xp.minimum(dot(xp, u, x), 0) - STEP**2) / (dot(xp, x, x) + 1e-300)
@@ -68,7 +76,7 @@ def next_ball(xp, state, drawn):
     return center, center, center, drawn
 
 
-def primal_optimism(xp, data, state, t, index):
+def primal_optimism(xp, data, state, t, row):
     """Coin betting, schedule-free averaging and G = 1. Wealth and A are stored less their start."""
     x, v_bar, p, winnings, b, curvature, squares = state
     wealth = RADIUS + winnings
@@ -76,7 +84,7 @@ def primal_optimism(xp, data, state, t, index):
     z = project(xp, w, RADIUS)
     x = x + (z - x) * (1 / t)
     y = z + BETA * (x - z)
-    g, n = logistic(xp, data, y, index), z - w
+    g, n = logistic(xp, y, row), z - w
     g = g - n * (xp.maximum(dot(xp, g, n), 0) / (dot(xp, n, n) + 1e-300))
     c, alpha = dot(xp, g, p), dot(xp, g, g)
     q = c / (1 - b * c)
@@ -86,12 +94,12 @@ def primal_optimism(xp, data, state, t, index):
     return x, v_bar + (y - v_bar) * (alpha / (1 + squares)), p, winnings, b, curvature, squares
 
 
-def tuning_free(xp, data, state, t, index):
+def tuning_free(xp, data, state, t, row):
     x, v_bar, z_hat, pull, V, records, weights, A, winnings, longest = state
     z, weight = v_bar + z_hat, xp.sqrt(t)
     y, weights = (x + z) / 2, weights + weight
     x = x + (z - x) * (weight / weights)
-    raw = logistic(xp, data, y, index)
+    raw = logistic(xp, y, row)
     g = weight * xp.clip(raw, -2 * records, 2 * records)
     alpha = dot(xp, g, g)
     longest, A = xp.maximum(longest, xp.sqrt(alpha)), A + alpha

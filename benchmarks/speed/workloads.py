@@ -87,7 +87,8 @@ def run_numpy(work, seeds, blocks, noise, draws):
         if work.has_balls:
             state = steps.next_ball(np, state, t + np.floor(draws() * work.block))
         for entry in noise():
-            state, t = work.step(np, work.data, state, t, entry), t + 1
+            drawn = entry if work.draws_signs else work.data[0][entry.T]
+            state, t = work.step(np, work.data, state, t, drawn), t + 1
     return steps.next_ball(np, state, None)[0] if work.has_balls else state[0]
 
 
