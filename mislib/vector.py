@@ -81,8 +81,15 @@ def set_between(_: Vector, a: Vector, fraction: float, b: Vector) -> Vector:
 
 
 @summed
-def _rescaled_squared_distance(a: Vector, b: Vector | float, c: float) -> Vector:
+def scaled_squared_distance(a: Vector, b: Vector | float, c: float) -> Vector:
+    """‖c·(a − b)‖²."""
     return (c * (a - b)) * (c * (a - b))
+
+
+@helper
+def not_finite(x: Vector) -> bool:
+    """Whether x holds NaN or infinity, the only numbers that survive multiplying by zero."""
+    return some(dot(x, 0.0) != 0)
 
 
 @helper
@@ -102,7 +109,7 @@ def root(square: float, a: Vector, b: Vector | float) -> float:
     """`distance(a, b)`, given its square as first computed."""
     if some((square < SMALLEST_SQUARE) | (square > LARGEST_SQUARE)):
         c = _rescue(square)
-        return math.sqrt(_rescaled_squared_distance(a, b, c)) / c
+        return math.sqrt(scaled_squared_distance(a, b, c)) / c
     return math.sqrt(square)
 
 

@@ -5,14 +5,9 @@ from typing import Any
 import numpy as np
 
 from mislib import inputs
-from mislib.machinery import frozen_part, some, summed
+from mislib.machinery import frozen_part, some
 from mislib.methods.protocol import Method
-from mislib.vector import Vector, distance
-
-
-@summed
-def _scaled_square(g: Vector, c: float) -> Vector:
-    return (c * g) * (c * g)
+from mislib.vector import Vector, distance, scaled_squared_distance
 
 
 @frozen_part
@@ -29,7 +24,7 @@ class Gate:
 
     def refuses(self, g: Vector) -> bool:
         """Whether g must not reach the method."""
-        square = _scaled_square(g, self.per_limit)
+        square = scaled_squared_distance(g, 0.0, self.per_limit)
         return some((square > 1) | (square != square))
 
 

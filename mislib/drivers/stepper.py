@@ -12,7 +12,7 @@ from mislib.drivers.history import History
 from mislib.drivers.seeding import method_rng
 from mislib.machinery import Packed, part
 from mislib.methods.protocol import Method, State
-from mislib.vector import Vector, dot, zeros
+from mislib.vector import Vector, not_finite, zeros
 
 _DONE, _REFUSED, _NO_ROOM, _PAST_HORIZON, _DIVERGED = range(5)
 _MISMATCHES = (LookupError, TypeError, AttributeError)  # of a saved state with a fresh one
@@ -37,7 +37,7 @@ def _tell(inbox: _Inbox, calls: int, only_check: bool) -> int:
     if not only_check:
         inbox.state.tell_mean(inbox.g, calls)
         inbox.calls[0] += calls
-    return _DONE if dot(inbox.state.ask(), 0.0) == 0 else _DIVERGED
+    return _DIVERGED if not_finite(inbox.state.ask()) else _DONE
 
 
 class Stepper:

@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from mislib import inputs
 from mislib.domains import Region, project
-from mislib.machinery import part, some
+from mislib.machinery import part
 from mislib.oracles import Sampler, as_oracle
-from mislib.vector import Vector, assign, clone, dot
+from mislib.vector import Vector, assign, clone, not_finite
 
 _NAMED = ("query", "iterate", None)
 
@@ -49,7 +49,7 @@ class _Consult:
 
     def write(self, y: Vector, region: Region, v: Vector) -> None:
         self.sampler.sample(y, self.rng, v)
-        if some(dot(v, 0.0) != 0):
+        if not_finite(v):
             raise FloatingPointError("the function given as hints returned NaN or infinity")
         project(region, v)
 

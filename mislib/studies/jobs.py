@@ -53,22 +53,22 @@ class Competitor:
     problem: Problem
     legs: tuple[Leg, ...]
     in_lanes: bool
-    compiled: bool
+    on_threads: bool
 
     @staticmethod
     def of(problem: Problem, entrant: Entrant, calls: Sequence[int]) -> "Competitor":
         """Check every setting now, before any run."""
         tuned = callable(entrant) and not isinstance(entrant, Method | type)
         methods = [entrant(count) if tuned else entrant for count in calls]  # type: ignore[operator]
-        legs, in_lanes, compiled = [], problem.x0.size <= MAX_LANE_DIMENSION, True
+        legs, in_lanes, on_threads = [], problem.x0.size <= MAX_LANE_DIMENSION, True
         for _, group in itertools.groupby(zip(methods, calls, strict=True), lambda pair: pair[0]):
             same, counts = zip(*group, strict=True)
             check_method(same[0], counts[-1])
             legs.append(Leg(same[0], counts))
             run, by_means = begin(problem, same[0], 0), draws_means(problem, same[0])
             in_lanes &= fits_lanes(run) and not by_means
-            compiled &= fits_threads(run) and not by_means
-        return Competitor(problem, tuple(legs), in_lanes, compiled)
+            on_threads &= fits_threads(run) and not by_means
+        return Competitor(problem, tuple(legs), in_lanes, on_threads)
 
     @property
     def cost(self) -> int:

@@ -38,7 +38,9 @@ def run_locally(
     competitors: Mapping[str, Competitor], jobs: Sequence[Job], threads: int, report: Report
 ) -> Finished:
     """Compiled jobs go to threads. Those that call Python then run here, one at a time."""
-    threaded = [job for job in jobs if competitors[job[0]].compiled and min(threads, len(jobs)) > 1]
+    threaded = [
+        job for job in jobs if competitors[job[0]].on_threads and min(threads, len(jobs)) > 1
+    ]
     stop = threading.Event()
 
     def report_or_stop(calls: int) -> None:
@@ -58,7 +60,7 @@ def run_locally(
             stop.set()
             pool.shutdown(cancel_futures=True)
     for name, seeds in jobs:
-        if not (threaded and competitors[name].compiled):
+        if not (threaded and competitors[name].on_threads):
             yield name, competitors[name].attempt(seeds, report)
 
 
